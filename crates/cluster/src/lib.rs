@@ -1,0 +1,1 @@
+//! Runs actions on worker nodes.

@@ -1,0 +1,1 @@
+//! Shared in-memory tables over the CAS REST protocol.
