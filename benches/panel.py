@@ -43,6 +43,18 @@ def one_big_key(month: pa.Table, rng: np.random.Generator) -> pa.Table:
     return with_accounts(month, np.where(rng.random(len(month)) < 0.9, 1, month["account"].to_numpy()))
 
 
+def tiny_keys(month: pa.Table, rng: np.random.Generator) -> pa.Table:
+    """Nearly every partition has one or two rows."""
+    return with_accounts(month, month["account"].to_numpy() * MONTHS + rng.integers(0, MONTHS, len(month)))
+
+
+def shuffled(month: pa.Table, _: np.random.Generator) -> pa.Table:
+    """Each file has rows of every month, and no account's months come in order."""
+    number = month["month"].to_numpy().astype("datetime64[M]").astype(np.int64)
+    mixed = np.datetime64("2024-01") + (number * 7 + month["account"].to_numpy()) % MONTHS
+    return month.set_column(1, "month", pa.array(mixed.astype("datetime64[D]")))
+
+
 def wide(month: pa.Table, rng: np.random.Generator) -> pa.Table:
     for column in range(month.num_columns, WIDE_COLUMNS):
         values = rng.integers(0, 100, len(month), np.int32) if column % 3 == 0 else rng.normal(size=len(month)).round(4)
@@ -63,6 +75,8 @@ SHAPES = {
     "two_keys": Shape(two_keys, key=("branch", "account")),
     "zipf": Shape(zipf_keys),
     "one_big_key": Shape(one_big_key),
+    "tiny": Shape(tiny_keys),
+    "shuffled": Shape(shuffled),
     "wide": Shape(wide, accounts=40_000),
 }
 

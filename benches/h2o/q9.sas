@@ -1,0 +1,12 @@
+proc imstat data=mem.x;
+  corr v1 v2 / groupby=(id2 id4) temptable;
+run;
+  table mem.&_templast_;
+  promote pairs;
+quit;
+data mem.result(keep=id2 id4 r2);
+  set mem.pairs(where=(_column_ = "v1"));
+  r2 = v2 ** 2;
+run;
+proc delete data=mem.pairs;
+run;
