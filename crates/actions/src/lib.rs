@@ -26,6 +26,7 @@ mod inspect;
 mod load;
 mod md_summary;
 mod means;
+pub mod nodes;
 mod print;
 mod report;
 mod route;

@@ -5,6 +5,7 @@ mod files;
 mod formatted;
 mod procedures;
 mod requests;
+mod transport;
 mod upkeep;
 
 use std::sync::Arc;

@@ -1,0 +1,3 @@
+//! Work on other machines.
+
+pub mod transport;
