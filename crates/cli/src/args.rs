@@ -44,6 +44,13 @@ pub enum Command {
     Convert(crate::convert::Args),
     /// Describes a file or a folder: columns, rows, sizes, key, order and skew
     Inspect(crate::inspect::Args),
+    /// Shares tables in memory with Python's swat and with `maser --connect`
+    #[cfg(feature = "server")]
+    Serve(crate::serve::Args),
+    /// Keeps the file of a server's users
+    #[cfg(feature = "server")]
+    #[command(subcommand)]
+    User(crate::user::Command),
 }
 
 #[derive(clap::Args)]
@@ -182,12 +189,12 @@ pub enum Format {
     Json,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
 
-fn size(text: &str) -> Result<usize, &'static str> {
+pub fn size(text: &str) -> Result<usize, &'static str> {
     match text.parse::<ByteSize>() {
         Ok(ByteSize(bytes @ 1..)) => Ok(usize::try_from(bytes).unwrap_or(usize::MAX)),
         _ => Err("expected a size above zero, such as 4GiB or 500MB"),

@@ -8,8 +8,12 @@ mod inspect;
 mod log;
 mod output;
 mod run;
+#[cfg(feature = "server")]
+mod serve;
 mod shell;
 mod signals;
+#[cfg(feature = "server")]
+mod user;
 
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
@@ -69,6 +73,10 @@ fn execute(args: Args, log: &Arc<Log>) -> Result<ExitCode, Fatal> {
             let ctx = context(args.settings.limits.followed_by(inspect.limits), log)?;
             inspect::run(inspect, &ctx).map(|()| ExitCode::SUCCESS)
         }
+        #[cfg(feature = "server")]
+        Some(Command::Serve(serve)) => serve::run(serve, args.settings, log).map(|()| ExitCode::SUCCESS),
+        #[cfg(feature = "server")]
+        Some(Command::User(command)) => user::run(command, log).map(|()| ExitCode::SUCCESS),
         None => with_session(&args.settings, log, shell::run),
     }
 }

@@ -36,6 +36,7 @@ mod variables;
 mod work;
 mod workspace;
 
+pub use cas::{Answer, CasSession, Dictionary, List, ResultTable, Value, type_name};
 pub use check::{Finding, Program, Subject, check};
 pub use connect::CONNECT_STATEMENTS;
 pub use decode::decode_program;
@@ -44,6 +45,6 @@ pub use headings::Headings;
 pub use help::{STATEMENTS, StatementHelp};
 pub use maser_syntax::is_complete;
 pub use session::Session;
-pub use sink::{OnError, Outcome, Sink};
+pub use sink::{OnError, Outcome, Sink, log_line};
 pub use step_help::DATA_STEP_STATEMENTS;
 pub use upkeep_help::UPKEEP_STATEMENTS;

@@ -53,7 +53,7 @@ pub enum Outcome {
 }
 
 /// An entry of the log as plain text.
-pub(crate) fn log_line(level: Level, text: &str) -> String {
+pub fn log_line(level: Level, text: &str) -> String {
     let prefix = match level {
         Level::Note => "NOTE: ",
         Level::Warning => "WARNING: ",

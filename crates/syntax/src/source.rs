@@ -43,6 +43,11 @@ impl Span {
         Self { source: Arc::clone(source), range }
     }
 
+    /// All of a source.
+    pub fn whole(source: &Arc<Source>) -> Self {
+        Self::new(source, 0..source.text.len())
+    }
+
     pub(crate) fn source(&self) -> &Arc<Source> {
         &self.source
     }

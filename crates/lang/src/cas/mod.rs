@@ -9,6 +9,7 @@ mod actions;
 mod casl;
 mod jobs;
 mod places;
+mod remote;
 mod server;
 mod serving;
 mod session;
@@ -20,8 +21,10 @@ use std::sync::Arc;
 
 pub(crate) use casl::{Procedure, faults};
 use jobs::Jobs;
+pub use remote::{Answer, CasSession};
 use server::Server;
 pub(crate) use session::Session;
+pub use value::{Dictionary, List, ResultTable, Value, type_name};
 
 use crate::{Error, Result};
 

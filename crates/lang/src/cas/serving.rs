@@ -1,6 +1,7 @@
 //! Running one action in a session: its workspace, its log and its response.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Instant;
 
@@ -27,6 +28,8 @@ pub(super) struct Request {
     pub(super) parameters: Dictionary,
     /// Where it is asked for.
     pub(super) span: Span,
+    /// The file that a server's client has sent with it.
+    pub(super) upload: Option<PathBuf>,
 }
 
 pub(super) struct Response {
@@ -179,7 +182,7 @@ fn serve(mut workspace: Workspace, session: &Arc<Session>, request: Request) -> 
         let (set, action) = actions::find(&request.action)?;
         let arguments = action.conform(&request.parameters)?;
         let (workspace, span, results) = (&mut workspace, &request.span, &mut results);
-        (action.run)(&mut Call { workspace, session, arguments, span, results })?;
+        (action.run)(&mut Call { workspace, session, arguments, span, upload: request.upload.as_deref(), results })?;
         if session.logs_metrics() {
             let seconds = started.elapsed().as_secs_f64();
             workspace

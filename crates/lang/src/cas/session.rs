@@ -33,6 +33,10 @@ struct State {
     active_caslib: String,
     logs_metrics: bool,
     has_ended: bool,
+    /// What a server's client calls it.
+    identifier: Option<String>,
+    /// How long a server keeps it while it is idle.
+    timeout: Option<Duration>,
     /// Its threads, from its first action on. Rayon never preempts, so sessions that shared a pool would not overlap.
     pool: Option<maser_engine::Context>,
     queue: VecDeque<Work>,
@@ -47,6 +51,27 @@ impl Session {
         let (number, label) = server.admit(&name)?;
         let state = Mutex::new(State { active_caslib: PERSONAL_CASLIB.to_owned(), ..State::default() });
         Ok(Self { name, number, label, server: Arc::clone(server), state, became_idle: Condvar::new() })
+    }
+
+    /// Makes it the session of a server's client, which works on the threads of `pool`.
+    pub(super) fn hand_to_client(&self, identifier: &str, timeout: Duration, pool: &maser_engine::Context) {
+        let mut state = self.state();
+        (state.identifier, state.timeout, state.pool) =
+            (Some(identifier.to_owned()), Some(timeout), Some(pool.clone()));
+    }
+
+    /// The UUID by which a server's client knows it, or else its number in that form.
+    pub(super) fn identifier(&self) -> String {
+        self.state().identifier.clone().unwrap_or_else(|| format!("00000000-0000-4000-8000-{:012x}", self.number))
+    }
+
+    /// How long it may be idle. A program's sessions have no such limit.
+    pub(super) fn timeout(&self) -> Option<Duration> {
+        self.state().timeout
+    }
+
+    pub(super) fn set_timeout(&self, timeout: Duration) {
+        self.state().timeout.iter_mut().for_each(|own| *own = timeout);
     }
 
     /// Drops its tables and its own caslibs, and says how many tables there were. A cancel does not stop this.

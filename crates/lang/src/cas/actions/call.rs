@@ -1,5 +1,6 @@
 //! What a running action is given.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use maser_actions::{Context, Report, TableName};
@@ -18,6 +19,8 @@ pub(in crate::cas) struct Call<'a> {
     pub(in crate::cas) arguments: Arguments,
     /// Where the action was called.
     pub(in crate::cas) span: &'a Span,
+    /// The file that a server's client has sent. It lies outside the session's own files.
+    pub(in crate::cas) upload: Option<&'a Path>,
     pub(in crate::cas) results: &'a mut Dictionary,
 }
 

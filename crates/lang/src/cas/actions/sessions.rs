@@ -31,7 +31,7 @@ pub(super) const SESSION: ActionSet = ActionSet {
             summary: "Gives the session's identifier, under its name.",
             parameters: &[],
             run: |call| {
-                call.give(&format!("{}:{}", call.session.name, call.session.number), identifier(call.session.number));
+                call.give(&format!("{}:{}", call.session.name, call.session.number), call.session.identifier());
                 Ok(())
             },
         },

@@ -25,7 +25,7 @@ impl Interpreter<'_, '_> {
 
     pub(super) fn action(&mut self, call: &ActionCall, span: &Span) -> Run<()> {
         let (session, parameters) = (self.session(call.session.as_ref())?, self.parameters(&call.parameters)?);
-        let request = Request { action: call.name.value.clone(), parameters, span: span.clone() };
+        let request = Request { action: call.name.value.clone(), parameters, span: span.clone(), upload: None };
         if let Some(job) = &call.job {
             let name = self.name(job)?;
             return Ok(self.workspace.start_job(name, &session, request)?);

@@ -37,8 +37,9 @@ impl Weight {
     }
 }
 
+/// Values in order.
 #[derive(Clone, Debug, Default)]
-pub(in crate::cas) struct List(Arc<(Vec<Value>, Weight)>);
+pub struct List(Arc<(Vec<Value>, Weight)>);
 
 impl List {
     pub(in crate::cas) fn weight(&self) -> Weight {
@@ -82,7 +83,7 @@ impl FromIterator<Value> for List {
 
 /// Values by keys that match in any letter case, in the order in which they were added.
 #[derive(Clone, Debug, Default)]
-pub(in crate::cas) struct Dictionary(Arc<Entries>);
+pub struct Dictionary(Arc<Entries>);
 
 #[derive(Clone, Debug, Default)]
 struct Entries {
@@ -102,11 +103,13 @@ impl Dictionary {
         self.0.positions.len()
     }
 
-    pub(in crate::cas) fn iter(&self) -> impl Iterator<Item = (&Arc<str>, &Value)> {
+    /// The entries, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (&Arc<str>, &Value)> {
         self.0.slots.iter().flatten().map(|(key, value)| (key, value))
     }
 
-    pub(in crate::cas) fn get(&self, key: &str) -> Option<&Value> {
+    /// The value of a key.
+    pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.slots[*self.0.positions.get(&key.to_lowercase())?].as_ref().map(|(_, value)| value)
     }
 
@@ -118,7 +121,8 @@ impl Dictionary {
         self.0.slots.get(position)?.as_ref().map(|(key, value)| (key, value))
     }
 
-    pub(in crate::cas) fn insert(&mut self, key: &str, value: impl Into<Value>) {
+    /// Sets the value of a key.
+    pub fn insert(&mut self, key: &str, value: impl Into<Value>) {
         self.update(key, |own| *own = value.into());
     }
 
@@ -136,8 +140,8 @@ impl Dictionary {
         weight.update(value, change)
     }
 
-    /// Says whether the key was there.
-    pub(in crate::cas) fn remove(&mut self, key: &str) -> bool {
+    /// Removes a key, and says whether it was there.
+    pub fn remove(&mut self, key: &str) -> bool {
         let Entries { slots, positions, weight } = Arc::make_mut(&mut self.0);
         let Some((key, value)) = positions.remove(&key.to_lowercase()).and_then(|at| slots[at].take()) else {
             return false;

@@ -6,23 +6,33 @@ mod text;
 
 use std::sync::Arc;
 
-pub(super) use collections::{Dictionary, List, Weight};
+pub(super) use collections::Weight;
+pub use collections::{Dictionary, List};
 use maser_missing::MISSING;
-pub(super) use table::{COUNT, NUMBER, ResultTable, TEXT, type_name};
+pub(super) use table::{COUNT, NUMBER, TEXT};
+pub use table::{ResultTable, type_name};
 
 use crate::{Error, Result};
 
+/// A parameter or a result of an action, or a value of CASL.
 #[derive(Clone, Debug, Default)]
-pub(super) enum Value {
+pub enum Value {
     /// What a gap in an array holds, and a function without RETURN gives. As a number it is missing.
     #[default]
     Nothing,
+    /// True or false.
     Boolean(bool),
+    /// An exact whole number.
     Integer(i64),
+    /// A number, or a missing value.
     Double(f64),
+    /// A string.
     Text(Arc<str>),
+    /// An array.
     List(List),
+    /// Values by name.
     Dictionary(Dictionary),
+    /// A result table.
     Table(Arc<ResultTable>),
 }
 

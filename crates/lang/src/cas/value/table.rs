@@ -22,12 +22,15 @@ pub(in crate::cas) const NUMBER: DataType = DataType::Float64;
 /// About what a column takes besides its values.
 const COLUMN_BYTES: usize = 128;
 
+/// A table among the results of an action.
 #[derive(Clone, Debug)]
-pub(in crate::cas) struct ResultTable {
-    pub(in crate::cas) name: String,
-    pub(in crate::cas) title: String,
+pub struct ResultTable {
+    /// What programs call it.
+    pub name: String,
+    /// What people see above it.
+    pub title: String,
     /// Such as the values of its BY group.
-    pub(in crate::cas) attributes: Dictionary,
+    pub attributes: Dictionary,
     /// Shared by the tables of all BY groups.
     columns: Arc<Vec<Column>>,
     /// What people see in place of the columns' labels or names, if a report said so.
@@ -46,7 +49,7 @@ enum Cells {
 }
 
 /// What CAS calls a column's type.
-pub(in crate::cas) fn type_name(column: &Column) -> &'static str {
+pub fn type_name(column: &Column) -> &'static str {
     match column.kind() {
         Kind::Text if column.length.is_some() => "char",
         Kind::Text => "varchar",
@@ -88,11 +91,13 @@ impl ResultTable {
         Ok(table)
     }
 
-    pub(in crate::cas) fn rows(&self) -> usize {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
         self.rows
     }
 
-    pub(in crate::cas) fn columns(&self) -> &[Column] {
+    /// The columns.
+    pub fn columns(&self) -> &[Column] {
         &self.columns
     }
 
@@ -119,7 +124,8 @@ impl ResultTable {
         })
     }
 
-    pub(in crate::cas) fn cell(&self, row: usize, column: usize) -> Value {
+    /// The value in a row and a column, both counted from 0.
+    pub fn cell(&self, row: usize, column: usize) -> Value {
         let array = match &self.cells[column] {
             Cells::Listed(list) => return list[row].clone(),
             Cells::Stored(array) => array,
