@@ -19,6 +19,12 @@ pub enum Error {
         /// A path with a near name that does exist.
         suggestion: Option<String>,
     },
+    /// A confined program named a path that it may not reach. This says nothing of what is there.
+    #[error("{path} is not under one of the server's caslibs; a path on the server starts with a caslib's folder")]
+    Outside {
+        /// The path.
+        path: String,
+    },
     /// A folder holds nothing to read.
     #[error("the folder {path} holds no Parquet, CSV or SAS files")]
     NoFiles {

@@ -1,29 +1,35 @@
 //! File access. No other module touches the file system.
 
+mod confinement;
+mod disk;
 mod exchange;
 mod hideout;
 mod object;
 mod removal;
 mod s3;
 mod scratch;
+mod server_folders;
 mod signature;
 mod staged;
 mod staging;
 mod turn;
 mod whole;
 
-use std::fs;
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use maser_engine::nearest;
-use object_store::local::LocalFileSystem;
 
+pub use self::confinement::Confinement;
+use self::confinement::LastLink;
+use self::disk::Disk;
 pub(crate) use self::object::Object;
-use self::s3::Buckets;
+use self::s3::{Buckets, Remote};
 use self::scratch::ScratchFolder;
 pub(crate) use self::scratch::{Scratch, chosen_folder};
+pub use self::server_folders::ServerFolders;
 pub(crate) use self::staged::StagedFile;
 pub(crate) use self::staging::Staging;
 pub use self::whole::{Draft, TemporaryFolder};
@@ -35,7 +41,7 @@ use crate::{Error, Result};
 /// inside a Tokio runtime.
 #[derive(Clone, Debug)]
 pub struct Files {
-    disk: Arc<LocalFileSystem>,
+    disk: Disk,
     buckets: Arc<Buckets>,
     scratch: Arc<ScratchFolder>,
 }
@@ -61,7 +67,7 @@ impl Files {
     /// Access to this machine's files. Relative paths start at the working directory, and `~/` at the home folder.
     /// `s3://` paths are reached as the process's AWS variables say.
     pub fn local() -> Self {
-        Self { disk: Arc::default(), buckets: Arc::default(), scratch: Arc::default() }
+        Self { disk: Disk::default(), buckets: Arc::default(), scratch: Arc::default() }
     }
 
     /// As [`Files::local`], with these AWS variables in place of all the process's own.
@@ -70,7 +76,32 @@ impl Files {
         Self { buckets: Arc::new(Buckets::with_variables(variables)), ..Self::local() }
     }
 
+    /// Access to the folders of a confinement and nothing else, by absolute paths. S3 is out of reach.
+    pub fn confined(confinement: Confinement) -> Self {
+        Self { disk: Disk(Some(Arc::new(confinement))), ..Self::local() }
+    }
+
+    /// What it is confined to, if anything.
+    pub fn confinement(&self) -> Option<&Confinement> {
+        self.disk.0.as_deref()
+    }
+
+    /// `None` if the path is for this machine's disk.
+    fn remote(&self, path: &str) -> Result<Option<Remote>> {
+        if self.confinement().is_some() { Ok(None) } else { self.buckets.locate(path) }
+    }
+
     fn resolve(&self, path: &str) -> Result<PathBuf> {
+        if let Some(confinement) = self.confinement() {
+            // The disk holds to the confinement by itself. This gives the clearer error, and hides writes under way.
+            let reached = confinement.follow(Path::new(path), LastLink::Follow).map_err(Error::io("open", path))?;
+            let is_hidden = |step: &OsStr| step.as_encoded_bytes().starts_with(hideout::PREFIX.as_bytes());
+            return match reached.as_deref().and_then(|reached| confinement.split(reached)) {
+                Some((_, below)) if !below.iter().any(is_hidden) => Ok(path.into()),
+                Some(_) => Err(Error::unsupported(path, "names that start with .maser- are the server's own")),
+                None => Err(Error::Outside { path: path.to_owned() }),
+            };
+        }
         if let Some(scheme) = url_scheme(path) {
             return Err(Error::unsupported(path, format!("{scheme}:// paths are not supported; only s3:// ones are")));
         }
@@ -90,46 +121,45 @@ impl Files {
 
     /// The one spelling of an existing path, free of links and `..`.
     pub(crate) fn canonical(&self, path: &str) -> Result<PathBuf> {
-        if let Some(remote) = self.buckets.locate(path)? {
+        if let Some(remote) = self.remote(path)? {
             return Ok(remote.canonical().into());
         }
-        self.resolve(path)?.canonicalize().map_err(|cause| match cause.kind() {
+        self.disk.canonical(&self.resolve(path)?).map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => self.not_found(path),
             _ => Error::io("open", path)(cause),
         })
     }
 
-    /// A local folder that can be written to, on the disk that `path` is or will be on.
+    /// A local folder that can be written to, on the disk that `path` is or will be on. A confined program has none.
     pub(crate) fn folder_near(&self, path: &str) -> Option<PathBuf> {
-        let resolved = self.resolve(path).ok()?;
+        let resolved = self.resolve(path).ok().filter(|_| self.confinement().is_none())?;
         let nearest = resolved.ancestors().find(|ancestor| ancestor.is_dir())?;
         tempfile::tempfile_in(nearest).is_ok().then(|| nearest.to_owned())
     }
 
     /// What is at the path, if anything.
     pub(crate) fn kind(&self, path: &str) -> Result<Option<EntryKind>> {
-        if let Some(remote) = self.buckets.locate(path)? {
+        if let Some(remote) = self.remote(path)? {
             return remote.kind();
         }
-        kind_at(&self.resolve(path)?).map_err(Error::io("open", path))
+        kind_at(&self.disk, &self.resolve(path)?).map_err(Error::io("open", path))
     }
 
     /// The entries of a folder, in no particular order.
-    ///
-    /// The store's own local listing passes over dangling links and names such as `a#1`, which would drop data
-    /// silently, and fails on any odd name in the folder.
     pub(crate) fn list(&self, folder: &str) -> Result<Vec<Entry>> {
-        if let Some(remote) = self.buckets.locate(folder)? {
+        if let Some(remote) = self.remote(folder)? {
             return remote.list();
         }
         let resolved = self.resolve(folder)?;
         let list = || {
             let mut entries = Vec::new();
-            for entry in fs::read_dir(resolved)? {
+            for entry in self.disk.entries(&resolved)? {
                 let entry = entry?;
-                let kind = match entry.file_type()? {
-                    link if link.is_symlink() => kind_at(&entry.path()).ok().flatten().unwrap_or(EntryKind::Dangling),
-                    direct => kind_of(direct),
+                let followed = || kind_at(&self.disk, &resolved.join(entry.file_name())).ok().flatten();
+                let kind = match kind_of(entry.file_type()?) {
+                    // A link, or an entry of a file system that lists no types.
+                    EntryKind::Special => followed().unwrap_or(EntryKind::Dangling),
+                    direct => direct,
                 };
                 entries.push(Entry { name: entry.file_name().to_string_lossy().into_owned(), kind });
             }
@@ -140,14 +170,14 @@ impl Files {
 
     /// Opens a file for reading, without keeping a descriptor.
     pub(crate) fn object(&self, path: &str) -> Result<Object> {
-        match self.buckets.locate(path)? {
+        match self.remote(path)? {
             Some(remote) => Object::remote(remote, path),
-            None => Object::local(Arc::clone(&self.disk), path, &self.canonical(path)?),
+            None => Object::local(&self.disk, path, self.canonical(path)?),
         }
     }
 
     pub(crate) fn is_link(&self, path: &str) -> Result<bool> {
-        Ok(!is_remote(path) && self.resolve(path)?.is_symlink())
+        Ok(!is_remote(path) && self.disk.is_link(&self.resolve(path)?))
     }
 
     /// The error for a missing path, with a near name for its first missing step.
@@ -200,15 +230,15 @@ fn url_scheme(path: &str) -> Option<&str> {
     is_scheme.then_some(scheme)
 }
 
-fn kind_at(path: &Path) -> io::Result<Option<EntryKind>> {
-    match fs::metadata(path) {
+fn kind_at(disk: &Disk, path: &Path) -> io::Result<Option<EntryKind>> {
+    match disk.metadata(path) {
         Ok(metadata) => Ok(Some(kind_of(metadata.file_type()))),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(path.is_symlink().then_some(EntryKind::Dangling)),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(disk.is_link(path).then_some(EntryKind::Dangling)),
         Err(cause) => Err(cause),
     }
 }
 
-fn kind_of(file_type: fs::FileType) -> EntryKind {
+fn kind_of(file_type: cap_std::fs::FileType) -> EntryKind {
     match (file_type.is_file(), file_type.is_dir()) {
         (true, _) => EntryKind::File,
         (_, true) => EntryKind::Folder,

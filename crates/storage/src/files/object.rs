@@ -1,14 +1,14 @@
 //! Blocking reads of one version of one file.
 
-use std::io;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use object_store::local::LocalFileSystem;
-use object_store::path::Path;
-use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
+use cap_std::fs::{Metadata, MetadataExt};
+use object_store::ObjectMeta;
 
+use super::disk::Disk;
 use super::s3::Remote;
 use crate::{Error, Result};
 
@@ -16,23 +16,29 @@ use crate::{Error, Result};
 pub(crate) struct Object {
     store: Store,
     path: String,
-    meta: ObjectMeta,
+    size: u64,
+    version: String,
 }
 
 enum Store {
-    Local(Arc<LocalFileSystem>),
-    Remote(Remote),
+    Local(Disk, PathBuf),
+    Remote(Remote, ObjectMeta),
 }
 
 impl Object {
-    pub(super) fn local(disk: Arc<LocalFileSystem>, path: &str, canonical: &std::path::Path) -> Result<Self> {
-        let location = Path::from_absolute_path(canonical).map_err(|cause| io_error(path, cause.into()))?;
-        let meta = wait(disk.head(&location)).map_err(|cause| io_error(path, cause))?;
-        Ok(Self { store: Store::Local(disk), path: path.to_owned(), meta })
+    pub(super) fn local(disk: &Disk, path: &str, canonical: PathBuf) -> Result<Self> {
+        let metadata = disk.open(&canonical).and_then(|file| Metadata::from_file(&file));
+        let metadata =
+            metadata.and_then(|found| if found.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { Ok(found) });
+        let metadata = metadata.map_err(Error::io("read", path))?;
+        let store = Store::Local(disk.clone(), canonical);
+        Ok(Self { store, path: path.to_owned(), size: metadata.len(), version: version_of(&metadata) })
     }
 
     pub(super) fn remote(remote: Remote, path: &str) -> Result<Self> {
-        Ok(Self { meta: remote.head()?, store: Store::Remote(remote), path: path.to_owned() })
+        let meta = remote.head()?;
+        let (size, version) = (meta.size, meta.e_tag.clone().unwrap_or_default());
+        Ok(Self { store: Store::Remote(remote, meta), path: path.to_owned(), size, version })
     }
 
     pub fn path(&self) -> &str {
@@ -40,12 +46,12 @@ impl Object {
     }
 
     pub fn size(&self) -> u64 {
-        self.meta.size
+        self.size
     }
 
     /// A text that differs for each version of the file.
     pub fn version(&self) -> &str {
-        self.meta.e_tag.as_deref().unwrap_or_default()
+        &self.version
     }
 
     /// Reads a range that lies within the file.
@@ -55,39 +61,38 @@ impl Object {
 
     /// Reads ranges that lie within the file.
     pub fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        let disk = match &self.store {
-            Store::Local(disk) => disk,
-            Store::Remote(remote) => return remote.read_ranges(&self.meta, ranges),
+        let (disk, file) = match &self.store {
+            Store::Local(disk, file) => (disk, file),
+            Store::Remote(remote, meta) => return remote.read_ranges(meta, ranges),
         };
-        let location = &self.meta.location;
+        let data = read_local(disk, file, ranges);
         // The version is checked last, so that a change in the middle of the read shows too.
-        let (data, now) = wait(async { (disk.get_ranges(location, ranges).await, disk.head(location).await) });
-        match now {
-            Ok(now) if now == self.meta => data.map_err(|cause| io_error(&self.path, cause)),
-            Ok(_) | Err(object_store::Error::NotFound { .. }) => Err(Error::Changed { path: self.path.clone() }),
-            Err(cause) => Err(io_error(&self.path, cause)),
+        match disk.metadata(file) {
+            Ok(now) if version_of(&now) == self.version => data.map_err(Error::io("read", &self.path)),
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io("read", &self.path)(cause)),
+            _ => Err(Error::Changed { path: self.path.clone() }),
         }
     }
 }
 
-/// Runs one of the local store's futures to its end. Outside Tokio that store works on the calling thread, which is
-/// what decoding threads want.
-fn wait<T: Send>(future: impl Future<Output = T> + Send) -> T {
-    outside_tokio(|| pollster::block_on(future))
+fn version_of(metadata: &Metadata) -> String {
+    let microseconds = metadata.mtime().saturating_mul(1_000_000).saturating_add(metadata.mtime_nsec() / 1000);
+    format!("{:x}-{microseconds:x}-{:x}", metadata.ino(), metadata.len())
 }
 
-/// Gives `work` a thread of its own if this one is in a Tokio runtime, where it could neither enter another runtime
-/// nor wait for what it queues on the one that it blocks.
-pub(super) fn outside_tokio<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    if tokio::runtime::Handle::try_current().is_err() {
-        return work();
-    }
-    std::thread::scope(|scope| scope.spawn(work).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-/// Keeps the system's own error, if there is one, from under the store's wrapping.
-fn io_error(path: &str, error: object_store::Error) -> Error {
-    let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    let code = causes.find_map(|cause| cause.downcast_ref::<io::Error>()?.raw_os_error());
-    Error::io("read", path)(code.map_or_else(|| io::Error::other(error), io::Error::from_raw_os_error))
+fn read_local(disk: &Disk, path: &Path, ranges: &[Range<u64>]) -> io::Result<Vec<Bytes>> {
+    let mut file = disk.open(path)?;
+    let size = file.metadata()?.len();
+    let read = |range: &Range<u64>| {
+        if range.start > size.min(range.end) {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+        let length = range.end.min(size) - range.start;
+        // Unlike a read at an offset, this fills a buffer without clearing it first.
+        let mut bytes = Vec::with_capacity(length as usize);
+        file.seek(SeekFrom::Start(range.start))?;
+        (&file).take(length).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 == length { Ok(bytes.into()) } else { Err(ErrorKind::UnexpectedEof.into()) }
+    };
+    ranges.iter().map(read).collect()
 }

@@ -1,14 +1,14 @@
 //! Deleting a table. On a disk that is one step, and creates nothing, so it works when the disk is full.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use maser_engine::Context;
 
 use super::Files;
+use super::disk::Disk;
 use super::exchange::prune;
-use super::hideout::without_path;
 use super::s3::Lease;
 use super::turn::{lock_folder, parent};
 use crate::{Error, Result};
@@ -21,19 +21,19 @@ pub(crate) struct Removal<'a> {
 
 enum Right {
     /// With the lock on the parent folder.
-    Local(PathBuf, File),
+    Local(Disk, PathBuf, File),
     Remote(Lease),
 }
 
 impl Files {
     /// Waits until no writer is publishing at `path`.
     pub(crate) fn removal<'a>(&self, ctx: &Context, path: &'a str) -> Result<Removal<'a>> {
-        if let Some(remote) = self.buckets.locate(path)? {
+        if let Some(remote) = self.remote(path)? {
             return Ok(Removal { path, right: Right::Remote(remote.lease(ctx)?) });
         }
         let target = self.resolve(path)?;
-        let lock = lock_folder(ctx, parent(&target), Error::io("lock", path))?;
-        Ok(Removal { path, right: Right::Local(target, lock) })
+        let lock = lock_folder(ctx, &self.disk, parent(&target), Error::io("lock", path))?;
+        Ok(Removal { path, right: Right::Local(self.disk.clone(), target, lock) })
     }
 }
 
@@ -42,8 +42,8 @@ impl Removal<'_> {
     pub fn remove_file(self) -> Result<()> {
         match &self.right {
             Right::Remote(lease) => lease.remove(&[String::new()]),
-            Right::Local(file, lock) => {
-                fs::remove_file(file).and_then(|()| lock.sync_all()).map_err(Error::io("delete", self.path))
+            Right::Local(disk, file, lock) => {
+                disk.remove_file(file).and_then(|()| lock.sync_all()).map_err(Error::io("delete", self.path))
             }
         }
     }
@@ -52,21 +52,21 @@ impl Removal<'_> {
     pub fn remove_from_folder(self, names: &[String]) -> Result<()> {
         match &self.right {
             Right::Remote(lease) => lease.remove(names),
-            Right::Local(folder, lock) => remove_unseen(folder, names, lock).map_err(Error::io("delete", self.path)),
+            Right::Local(disk, folder, lock) => {
+                remove_unseen(disk, folder, names, lock).map_err(Error::io("delete", self.path))
+            }
         }
     }
 }
 
 /// Meanwhile the folder has a hidden name, so that neither a reader nor a crash finds only some of the files.
-fn remove_unseen(folder: &Path, names: &[String], lock: &File) -> io::Result<()> {
-    let mut hidden = tempfile::Builder::new();
-    hidden.prefix(".maser-deleted-").disable_cleanup(true);
-    let hidden = hidden.make_in(parent(folder), |hidden| fs::rename(folder, hidden)).map_err(without_path)?;
+fn remove_unseen(disk: &Disk, folder: &Path, names: &[String], lock: &File) -> io::Result<()> {
+    let hidden = disk.make_unique(parent(folder), (".maser-deleted-", ""), |hidden| disk.rename(folder, hidden))?;
     let removed = (lock.sync_all())
-        .and_then(|()| names.iter().try_for_each(|name| fs::remove_file(hidden.path().join(name))))
-        .map(|()| prune(hidden.path(), names))
-        .and_then(|()| fs::remove_dir(hidden.path()));
+        .and_then(|()| names.iter().try_for_each(|name| disk.remove_file(&hidden.join(name))))
+        .map(|()| prune(disk, &hidden, names))
+        .and_then(|()| disk.remove_empty_folder(&hidden));
     let Err(cause) = removed else { return Ok(()) };
-    fs::rename(hidden.path(), folder)?;
+    disk.rename(&hidden, folder)?;
     if cause.kind() == ErrorKind::DirectoryNotEmpty { lock.sync_all() } else { Err(cause) }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tempfile::TempPath;
 
+use super::disk::Disk;
 use super::hideout::Hideout;
 use super::{Files, Object};
 use crate::{Error, Result};
@@ -16,7 +17,6 @@ const FOLDER_VARIABLE: &str = "MASER_SPILL_DIR";
 
 /// An owner-only file that goes when this is dropped. It holds no descriptor, so there can be thousands.
 pub(crate) struct Scratch {
-    files: Files,
     path: TempPath,
     _folder: Arc<Hideout>,
 }
@@ -31,9 +31,9 @@ pub(crate) fn chosen_folder() -> Option<PathBuf> {
 }
 
 impl Files {
-    /// Where a file lies on this machine, unless it is remote.
+    /// Where a file lies on this machine, unless it is remote, or opening it by its path would pass by a confinement.
     pub(crate) fn local_path(&self, path: &str) -> Result<Option<PathBuf>> {
-        Ok(Some(self.canonical(path)?).filter(|canonical| canonical.is_absolute()))
+        Ok(Some(self.canonical(path)?).filter(|canonical| canonical.is_absolute() && self.confinement().is_none()))
     }
 }
 
@@ -43,10 +43,13 @@ impl Scratch {
         let place_name = place.to_string_lossy();
         let failed = Error::io("make a temporary file in", &place_name);
         let mut shared = files.scratch.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let folder = shared.upgrade().map_or_else(|| Hideout::create(&place).map(Arc::new), Ok).map_err(&failed)?;
+        let folder = shared
+            .upgrade()
+            .map_or_else(|| Hideout::create(&Disk::default(), &place).map(Arc::new), Ok)
+            .map_err(&failed)?;
         *shared = Arc::downgrade(&folder);
         let path = tempfile::NamedTempFile::new_in(folder.path()).map_err(failed)?.into_temp_path();
-        Ok(Self { files: files.clone(), path, _folder: folder })
+        Ok(Self { path, _folder: folder })
     }
 
     pub fn path(&self) -> String {
@@ -62,6 +65,6 @@ impl Scratch {
 
     /// What has been written so far.
     pub fn object(&self) -> Result<Object> {
-        self.files.object(&self.path())
+        Object::local(&Disk::default(), &self.path(), self.path.to_path_buf())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use rustix::fs::{XattrFlags, fsetxattr, getxattr};
+use rustix::fs::{XattrFlags, fgetxattr, fsetxattr};
 
 use super::Files;
 
@@ -19,7 +19,7 @@ impl Files {
     /// The text that a local file was [signed](super::Draft::sign) with.
     pub(crate) fn signature(&self, path: &str) -> Option<String> {
         let mut text = [0; MOST_BYTES];
-        let length = getxattr(self.resolve(path).ok()?, ATTRIBUTE, &mut text[..]).ok()?;
+        let length = fgetxattr(self.disk.open(&self.resolve(path).ok()?).ok()?, ATTRIBUTE, &mut text[..]).ok()?;
         Some(String::from_utf8_lossy(&text[..length]).into_owned())
     }
 }

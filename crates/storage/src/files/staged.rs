@@ -1,16 +1,22 @@
 //! One file that is being written out of sight.
 
-use std::fs::{File, Metadata, OpenOptions, Permissions};
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::thread::{self, JoinHandle};
+
+use cap_std::fs::{Metadata, MetadataExt};
+use rustix::fs::OFlags;
+
+use super::disk::Disk;
 
 /// This much is handed to the disk at a time while writing goes on, so that the last sync has little to wait for.
 const SYNC_BYTES: usize = 16 << 20;
 
 /// A file being written. It holds descriptors only between a write and the next [`StagedFile::sync`].
 pub(crate) struct StagedFile {
+    disk: Disk,
     path: PathBuf,
     open: Option<File>,
     /// The sync that was last started, and the bytes written since.
@@ -19,8 +25,8 @@ pub(crate) struct StagedFile {
 }
 
 impl StagedFile {
-    pub(super) fn new(path: PathBuf) -> Self {
-        Self { path, open: None, syncing: None, unsynced: 0 }
+    pub(super) fn new(disk: Disk, path: PathBuf) -> Self {
+        Self { disk, path, open: None, syncing: None, unsynced: 0 }
     }
 
     /// Puts what was written on the disk, and gives up the descriptor.
@@ -32,7 +38,7 @@ impl StagedFile {
     pub(super) fn open(&mut self) -> io::Result<&mut File> {
         let file = match self.open.take() {
             Some(file) => file,
-            None => OpenOptions::new().create(true).append(true).mode(0o600).open(&self.path)?,
+            None => self.disk.open_with(&self.path, OFlags::WRONLY | OFlags::CREATE | OFlags::APPEND)?,
         };
         Ok(self.open.insert(file))
     }
@@ -53,7 +59,7 @@ impl StagedFile {
             let _ = std::os::unix::fs::fchown(&*file, None, Some(old.gid()));
             let _ = std::os::unix::fs::fchown(&*file, Some(old.uid()), None);
         }
-        file.set_permissions(old.map_or(Permissions::from_mode(usual_mode & 0o666), Metadata::permissions))?;
+        file.set_permissions(Permissions::from_mode(old.map_or(usual_mode & 0o666, Metadata::mode)))?;
         file.sync_all()?;
         Ok(self.path)
     }

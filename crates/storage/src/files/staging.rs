@@ -1,12 +1,13 @@
 //! Writing files out of sight.
-//!
-//! This uses the file system directly: the local object store neither syncs nor sets permissions.
 
-use std::fs::{self, Permissions};
+use std::fs::Permissions;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+use cap_std::fs::MetadataExt;
+
+use super::disk::{Disk, OPEN_MODE};
 use super::hideout::Hideout;
 use super::s3::Remote;
 use super::turn::parent;
@@ -20,6 +21,7 @@ const NEW_FOLDER: &str = "table";
 pub(crate) struct Staging {
     pub(super) dest: String,
     pub(super) target: Target,
+    pub(super) disk: Disk,
     folder: Hideout,
     /// The mode that the umask gives a new folder here.
     pub(super) usual_mode: u32,
@@ -35,19 +37,19 @@ pub(super) enum Target {
 impl Files {
     /// Prepares to write `dest`, whose parent folders need not exist yet.
     pub(crate) fn stage(&self, dest: &str) -> Result<Staging> {
-        if let Some(remote) = self.buckets.locate(dest)? {
+        if let Some(remote) = self.remote(dest)? {
             let place = std::env::temp_dir();
-            let staging = Staging::create(dest, Target::Remote(remote), &place);
+            let staging = Staging::create(&Disk::default(), dest, Target::Remote(remote), &place);
             return staging.map_err(Error::io("stage an upload in", &place.to_string_lossy()));
         }
         let failed = Error::io("write", dest);
-        let (existing, target) = locate(&self.resolve(dest)?).map_err(&failed)?;
-        let create = |place: &Path| Staging::create(dest, Target::Local(target.clone()), place);
+        let (existing, target) = locate(&self.disk, &self.resolve(dest)?).map_err(&failed)?;
+        let create = |place: &Path| Staging::create(&self.disk, dest, Target::Local(target.clone()), place);
         if existing != target {
             return create(&existing).map_err(failed);
         }
         let beside = create(parent(&target));
-        if target.is_dir() && !beside.as_ref().is_ok_and(|staging| staging.reaches(&target)) {
+        if self.disk.is_folder(&target) && !beside.as_ref().is_ok_and(|staging| staging.reaches(&target)) {
             // A mount point, or a folder whose parent is not ours to write.
             return create(&target).map_err(failed);
         }
@@ -56,20 +58,20 @@ impl Files {
 }
 
 impl Staging {
-    fn create(dest: &str, target: Target, place: &Path) -> io::Result<Self> {
-        let folder = Hideout::create(place)?;
+    fn create(disk: &Disk, dest: &str, target: Target, place: &Path) -> io::Result<Self> {
+        let folder = Hideout::create(disk, place)?;
         let new_folder = folder.path().join(NEW_FOLDER);
-        fs::create_dir(&new_folder)?;
-        let usual_mode = fs::metadata(&new_folder)?.mode();
-        fs::set_permissions(&new_folder, Permissions::from_mode(usual_mode & !0o077))?;
-        Ok(Self { dest: dest.to_owned(), target, folder, usual_mode })
+        disk.create_folder(&new_folder, OPEN_MODE)?;
+        let usual_mode = disk.metadata(&new_folder)?.mode();
+        disk.open(&new_folder)?.set_permissions(Permissions::from_mode(usual_mode & !0o077))?;
+        Ok(Self { dest: dest.to_owned(), target, disk: disk.clone(), folder, usual_mode })
     }
 
     /// Whether a file can be renamed from here into a folder. Only trying shows a bind mount, and Linux reports that
     /// before it looks for the file, so the trial needs none.
     fn reaches(&self, folder: &Path) -> bool {
-        let device = |path: &Path| fs::metadata(path).ok().map(|metadata| metadata.dev());
-        let trial = fs::rename(self.folder.path().join("absent"), folder.join("absent"));
+        let device = |path: &Path| self.disk.metadata(path).ok().map(|metadata| metadata.dev());
+        let trial = self.disk.rename(&self.folder.path().join("absent"), &folder.join("absent"));
         device(folder) == device(self.folder.path())
             && !trial.is_err_and(|cause| cause.kind() == ErrorKind::CrossesDevices)
     }
@@ -77,7 +79,7 @@ impl Staging {
     /// The file with this number, which is made at its first write. Its name does not end in `.parquet`, so no
     /// pattern takes it for data.
     pub fn file(&self, number: usize) -> StagedFile {
-        StagedFile::new(self.folder.path().join(format!("{number}.tmp")))
+        StagedFile::new(self.disk.clone(), self.folder.path().join(format!("{number}.tmp")))
     }
 
     /// An empty folder in which the destination can be put together.
@@ -92,7 +94,7 @@ impl Staging {
 }
 
 /// The deepest part of `path` that exists, and the whole of it, both free of links and `..`.
-fn locate(path: &Path) -> io::Result<(PathBuf, PathBuf)> {
+fn locate(disk: &Disk, path: &Path) -> io::Result<(PathBuf, PathBuf)> {
     let mut target = PathBuf::new();
     for step in path.components() {
         if step == Component::ParentDir {
@@ -100,10 +102,10 @@ fn locate(path: &Path) -> io::Result<(PathBuf, PathBuf)> {
             continue;
         }
         target.push(step);
-        if target.is_symlink() {
-            target = target.canonicalize()?;
+        if disk.is_link(&target) {
+            target = disk.canonical(&target)?;
         }
     }
-    let existing = target.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&target);
+    let existing = target.ancestors().find(|ancestor| disk.exists(ancestor)).unwrap_or(&target);
     Ok((existing.to_owned(), target))
 }

@@ -1,6 +1,6 @@
 //! Files that are not tables, such as programs and raw text: read in order, and written all at once or not at all.
 
-use std::fs::{self, File};
+use std::fs::Permissions;
 use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
@@ -89,9 +89,11 @@ impl Files {
         Ok(Draft { files: self.clone(), path: path.to_owned(), written: BufWriter::new(staging.file(0)), staging })
     }
 
-    /// Makes a folder among the system's temporary files.
+    /// Makes a folder among the system's temporary files, or those of a confinement.
     pub fn temporary_folder(&self) -> Result<TemporaryFolder> {
-        let folder = tempfile::Builder::new().prefix("maser-").permissions(fs::Permissions::from_mode(0o700)).tempdir();
+        let place = self.confinement().map_or_else(std::env::temp_dir, |confinement| confinement.temporary.clone());
+        let folder =
+            tempfile::Builder::new().prefix("maser-").permissions(Permissions::from_mode(0o700)).tempdir_in(place);
         folder.map(TemporaryFolder).map_err(Error::io("make", "a temporary folder"))
     }
 
@@ -162,9 +164,9 @@ impl Draft {
         let copied = if is_remote(&self.path) {
             io::copy(&mut self.files.stream(&self.path)?, into)
         } else {
-            File::open(self.files.resolve(&self.path)?).and_then(|mut old| io::copy(&mut old, into))
+            self.files.disk.open(&self.files.resolve(&self.path)?).and_then(|mut old| io::copy(&mut old, into))
         };
-        copied.and_then(|_| io::copy(&mut File::open(written.close()?)?, into)).map_err(failed)?;
+        copied.and_then(|_| io::copy(&mut self.staging.disk.open(&written.close()?)?, into)).map_err(failed)?;
         turn.replace_file(both)
     }
 }

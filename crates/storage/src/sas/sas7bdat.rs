@@ -17,7 +17,7 @@ const COPY_BYTES: u64 = 16 << 20;
 struct Pages {
     dataset: Dataset,
     object: Object,
-    /// The crate reads only this machine's files, so any other is copied first.
+    /// The crate opens a file by its path, so one that is remote or confined is copied first.
     copy: Option<Scratch>,
 }
 

@@ -20,7 +20,6 @@ use tokio::runtime::Runtime;
 
 pub(super) use self::lease::Lease;
 use self::settings::Settings;
-use super::object::outside_tokio;
 use super::{Entry, EntryKind};
 use crate::{Error, Result};
 
@@ -221,4 +220,13 @@ impl Remote {
 pub(super) fn bucket_and_key(path: &str) -> Option<&str> {
     let (scheme, rest) = path.split_once("://")?;
     ["s3", "s3a"].iter().any(|known| scheme.eq_ignore_ascii_case(known)).then_some(rest)
+}
+
+/// Gives `work` a thread of its own if this one is in a Tokio runtime, where it could neither enter another runtime
+/// nor wait for what it queues on the one that it blocks.
+fn outside_tokio<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    if tokio::runtime::Handle::try_current().is_err() {
+        return work();
+    }
+    std::thread::scope(|scope| scope.spawn(work).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
