@@ -39,6 +39,11 @@ impl Context {
         Self { engine, ..self.clone() }
     }
 
+    /// The same context, with other file access.
+    pub fn with_files(&self, files: Files) -> Self {
+        Self { files, ..self.clone() }
+    }
+
     /// The same context, stopped by another token.
     pub fn with_cancel(&self, cancel: CancelToken) -> Self {
         Self { engine: self.engine.with_cancel(cancel), ..self.clone() }

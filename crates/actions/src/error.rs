@@ -32,6 +32,16 @@ pub enum Error {
     /// The libref that leads to a table may only be read.
     #[error("the library {0} was assigned with ACCESS=READONLY")]
     ReadOnly(String),
+    /// The table is another user's, and its PERM= does not allow this.
+    #[error("table {name} belongs to {owner}, and you may not {wanted}")]
+    Denied {
+        /// The table.
+        name: TableName,
+        /// Its creator.
+        owner: String,
+        /// What was asked, such as "read it".
+        wanted: &'static str,
+    },
     /// The name space went while the table was being written.
     #[error("table {0} was not written, since its session has ended or its caslib was dropped")]
     Lapsed(TableName),

@@ -30,6 +30,8 @@ pub trait Resources: Send + Sync {
 pub struct Settings {
     /// How many mappers MAPREDUCE runs, whatever the number of cores.
     pub threads: usize,
+    /// The most threads of the system that one call starts. Further mappers wait for their turn.
+    pub system_threads: usize,
     /// The formats that PRINT and PUTN may name.
     pub formats: Arc<Formats>,
     /// Memory, the cancel flag and the clock.

@@ -94,7 +94,8 @@ impl Host for Workspace {
     }
 
     fn environment_variable(&mut self, name: &str) -> Option<String> {
-        self.options.environment.get(&name.to_uppercase()).cloned().or_else(|| std::env::var(name).ok())
+        let own = self.options.environment.get(&name.to_uppercase()).cloned();
+        if self.is_on_server() { own } else { own.or_else(|| std::env::var(name).ok()) }
     }
 }
 

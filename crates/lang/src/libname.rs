@@ -25,6 +25,7 @@ pub(crate) enum Library {
     },
     Sasiola {
         tag: String,
+        /// Whether clearing it may drop the tables, which on a shared server it never does.
         started: bool,
     },
     /// Without a caslib, it follows the session's active one.
@@ -100,6 +101,9 @@ impl Workspace {
                     && let Err(error) = self.open_folder(&folder)
                 {
                     self.status.library_is_unusable = true;
+                    if let Some(maser_actions::Error::Storage(maser_storage::Error::Outside { .. })) = error.action() {
+                        return Err(error.at(&path.span));
+                    }
                     self.warn(&format!("The library {} cannot be used yet: {}", folder.libref, error.message()));
                 }
                 self.libraries.insert(folder.libref.clone(), Library::Folder(folder));
@@ -107,7 +111,7 @@ impl Workspace {
             Libname::Sasiola { libref, tag, start, address } => {
                 let (tag, libref) = (catalog_tag(&tag.as_ref().unwrap_or(&libref).value), assignable(&libref)?);
                 self.attach_libref(&libref, &tag, &address, start)?;
-                self.libraries.insert(libref, Library::Sasiola { tag, started: start });
+                self.libraries.insert(libref, Library::Sasiola { tag, started: start && !self.is_on_server() });
             }
             Libname::Cas { libref, session, caslib } => {
                 self.libraries.insert(assignable(&libref)?, self.cas_library(session.as_ref(), caslib.as_ref())?);

@@ -1,9 +1,11 @@
 //! The LASR servers that a session has started.
 //!
-//! Nothing listens on their ports. A server is a set of tags in the catalog, which programs find by its port.
+//! Nothing listens on their ports. A server is a set of tags in the catalog, which programs find by its port. In
+//! `maser serve` a session has no servers of its own, and every address means the shared one.
 
 use std::collections::BTreeSet;
 
+use maser_actions::TableName;
 use maser_syntax::tree::procedure::Address;
 
 use crate::libname::Library;
@@ -37,12 +39,17 @@ impl Workspace {
         let file = address.file.clone().unwrap_or_else(|| format!("lasr.{port}"));
         self.macros.set_global("LASRPORT", port.to_string());
         self.macros.set_global("LASRLAST", maser_syntax::mask(&file));
-        self.servers.push(Server { port, file, is_of_libref, tags: BTreeSet::new() });
+        if !self.is_on_server() {
+            self.servers.push(Server { port, file, is_of_libref, tags: BTreeSet::new() });
+        }
         Ok(port)
     }
 
     /// The port of the server that is meant.
     pub(crate) fn server(&self, address: &Address) -> Result<u16> {
+        if self.is_on_server() {
+            return Ok(address.port.unwrap_or(FIRST_PRIVATE_PORT));
+        }
         let fits = |server: &&Server| match (address.port, &address.file) {
             (Some(port), _) => server.port == port,
             (None, file) => file.as_ref().is_none_or(|file| *file == server.file),
@@ -68,7 +75,7 @@ impl Workspace {
             return Ok(());
         }
         let port = match self.server(address) {
-            Ok(port) if is_named || !start => port,
+            Ok(port) if !start || (is_named && !self.is_on_server()) => port,
             _ if start => {
                 self.release_tag(tag, None, libref).map_err(|error| placed(error, address))?;
                 self.start_server(address, true)?
@@ -91,6 +98,7 @@ impl Workspace {
 
     /// Drops a server's tables, and clears the librefs that lead to it.
     pub(crate) fn stop_server(&mut self, port: u16) -> Result<()> {
+        self.require_stoppable()?;
         let stopped = self.servers.iter().filter(|server| server.port == port);
         let tags: BTreeSet<String> = stopped.flat_map(|server| server.tags.clone()).collect();
         let mut dropped = 0;
@@ -104,6 +112,14 @@ impl Workspace {
         Ok(())
     }
 
+    pub(crate) fn require_stoppable(&self) -> Result<()> {
+        if self.is_on_server() {
+            return Err(Error::program("a program cannot stop the shared server")
+                .with_help("DROPTABLE and PROC DELETE drop the tables that are yours"));
+        }
+        Ok(())
+    }
+
     /// Forgets the servers whose librefs with START have all been cleared.
     pub(crate) fn forget_unheld_servers(&mut self) {
         self.servers.retain(|server| {
@@ -112,8 +128,13 @@ impl Workspace {
         });
     }
 
+    /// Whether a table is on the server that has this port.
+    pub(crate) fn is_at_port(&self, name: &TableName, port: u16) -> bool {
+        if self.is_on_server() { !name.is_work() } else { self.holder_of(name.tag()) == Some(port) }
+    }
+
     /// The port of the server that has a tag.
-    pub(crate) fn holder_of(&self, tag: &str) -> Option<u16> {
+    fn holder_of(&self, tag: &str) -> Option<u16> {
         self.servers.iter().find(|server| server.tags.contains(tag)).map(|server| server.port)
     }
 

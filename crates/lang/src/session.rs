@@ -402,6 +402,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.discard_step();
+        self.workspace.abandon_jobs();
         drop(std::mem::take(&mut self.workspace.connect));
         self.workspace.work.end();
         _ = self.workspace.end_cas_sessions();

@@ -42,6 +42,11 @@ impl Work {
         &self.tag
     }
 
+    /// A number that no other library of the catalog has.
+    pub(crate) fn number(&self) -> &str {
+        self.tag.find(|letter: char| letter.is_ascii_digit()).map_or("1", |start| &self.tag[start..])
+    }
+
     /// The name of one of its tables, as a libref reaches it.
     pub(crate) fn table_name(&self, libref: &str, name: &str, read_only: bool) -> Result<TableName> {
         if self.has_ended() {

@@ -143,9 +143,9 @@ pub const DATA_SET: Options = Options {
     owner: "a data set",
     built: "partition= orderby= replace append promote keep= drop= rename= tag= where= firstobs= obs= in= \
         delimiter= decimal= encoding= header= skip= datarow= dateorder= yearcutoff= types= missing= \
-        formulas= member= tempnames= tempexpress= array=",
+        formulas= member= perm= tempnames= tempexpress= array=",
     aliases: "dlm:delimiter getnames:header caslib:tag",
-    inert: "autocommit blocksize bufno bufsize compress copies duplicate formatexport hash label nodefaultformat perm \
+    inert: "autocommit blocksize bufno bufsize compress copies duplicate formatexport hash label nodefaultformat \
         pointobs replication reuse signer sortedby squeeze",
     later: "filetype index pw type uca",
 };
@@ -328,7 +328,7 @@ pub(crate) const FETCH: Options = Options {
 
 pub(crate) const TABLEINFO: Options = Options { built: "host= port=", inert: "partvars", ..Options::none("TABLEINFO") };
 
-pub(crate) const PROMOTE: Options = Options { built: "tag=", inert: "perm", ..Options::none("PROMOTE") };
+pub(crate) const PROMOTE: Options = Options { built: "tag= perm=", ..Options::none("PROMOTE") };
 
 pub(crate) const SAVE: Options = Options {
     built: "path= fullpath replace csv formulas=",

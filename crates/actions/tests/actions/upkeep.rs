@@ -24,7 +24,7 @@ fn a_table_goes_when_its_lifetime_is_over() {
     let store = || catalog.replace(&ctx, &name, || Ok::<_, Error>(table(&ctx, vec![("x", integers(1..=4))]))).map(drop);
     for (duration, stays) in [(Duration::MAX, true), (Duration::ZERO, false)] {
         store().unwrap();
-        catalog.set_lifetime(&name, Some(Lifetime { duration, from_last_use: true })).unwrap();
+        catalog.set_lifetime(&ctx, &name, Some(Lifetime { duration, from_last_use: true })).unwrap();
         assert_eq!(catalog.contains(&name), stays);
     }
     assert_eq!(ctx.budget().used(), 0);

@@ -12,8 +12,6 @@ use crate::error::{Mark, ensure};
 use crate::heap::{Charge, Heap};
 use crate::{Address, Cause, Error, Host, Result, Stored, Table};
 
-/// The most threads of the system that one call starts. Further mappers wait for their turn.
-const MAX_SYSTEM_THREADS: usize = 256;
 const REPEATED_SEED: &str = "This call drew the same random numbers as an earlier one, from the same seed. \
     For new ones, call RANDSEED in the main program instead";
 
@@ -122,7 +120,7 @@ impl Machine<'_> {
         let (next, ended) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         std::thread::scope(|scope| {
             let (requests, inbox) = mpsc::channel();
-            for started in 0..count.min(settings.threads).min(MAX_SYSTEM_THREADS) {
+            for started in 0..count.min(settings.threads).min(settings.system_threads) {
                 let (requests, run, next, ended) = (requests.clone(), &run, &next, &ended);
                 let worker = std::thread::Builder::new().name("maser-iml".to_owned()).spawn_scoped(scope, move || {
                     let heap = Heap::new(Arc::clone(&settings.resources));

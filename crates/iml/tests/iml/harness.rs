@@ -97,7 +97,7 @@ impl Host for Printed {
 /// Runs a program as the action does, and gives what it printed with bars between. It must give back all its memory.
 pub fn run_with(threads: usize, limits: Limits, program: &str) -> String {
     let (used, mut host) = (Arc::clone(&limits.used), Printed::default());
-    let settings = Settings { threads, formats: Arc::default(), resources: Arc::new(limits) };
+    let settings = Settings { threads, system_threads: 256, formats: Arc::default(), resources: Arc::new(limits) };
     if let Err(error) = maser_iml::run(Reader::new(Source::new("test", program)), &settings, &mut host) {
         host.log_error(error);
     }
@@ -115,7 +115,8 @@ pub fn run(program: &str) -> String {
 
 /// Runs a program as the shell does: a statement at a time, going on after errors. Each semicolon shows as one.
 pub fn enter(program: &str) -> String {
-    let settings = Settings { threads: 1, formats: Arc::default(), resources: Arc::new(Limits::default()) };
+    let settings =
+        Settings { threads: 1, system_threads: 1, formats: Arc::default(), resources: Arc::new(Limits::default()) };
     let (mut interpreter, mut host) = (Interpreter::new(&settings), Printed::default());
     let (mut reader, mut macros) = (Reader::new(Source::new("test", program)), Macros::default());
     while let Some(statement) = reader.statement(&mut macros) {

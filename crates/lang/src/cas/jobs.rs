@@ -112,6 +112,13 @@ impl Workspace {
         flow
     }
 
+    /// Cancels the jobs of a server's program that has gone, since nobody is left who could.
+    pub(crate) fn abandon_jobs(&self) {
+        if self.is_on_server() && !self.cas.jobs.outstanding.is_empty() {
+            self.ctx.cancel_token().cancel();
+        }
+    }
+
     /// The sessions that librefs lead to.
     pub(super) fn libref_sessions(&self) -> impl Iterator<Item = &Arc<Session>> {
         self.libraries.values().filter_map(|library| match library {

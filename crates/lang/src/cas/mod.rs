@@ -13,6 +13,7 @@ mod remote;
 mod server;
 mod serving;
 mod session;
+mod sharing;
 mod statements;
 mod value;
 
@@ -22,8 +23,9 @@ use std::sync::Arc;
 pub(crate) use casl::{Procedure, faults};
 use jobs::Jobs;
 pub use remote::{Answer, CasSession};
-use server::Server;
+pub(crate) use server::Server;
 pub(crate) use session::Session;
+pub(crate) use sharing::{Seat, SharedCaslibs};
 pub use value::{Dictionary, List, ResultTable, Value, type_name};
 
 use crate::{Error, Result};
@@ -31,7 +33,7 @@ use crate::{Error, Result};
 /// A program's side of CAS: the sessions that it has started, and the jobs that it has not waited for.
 #[derive(Default)]
 pub(crate) struct Client {
-    server: Arc<Server>,
+    pub(crate) server: Arc<Server>,
     /// By name in upper case.
     sessions: BTreeMap<String, Arc<Session>>,
     current: Option<String>,
@@ -43,9 +45,9 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    /// Another program's side of the same server, with no sessions yet.
-    pub(crate) fn beside(&self) -> Self {
-        Self { server: Arc::clone(&self.server), ..Self::default() }
+    /// A program's side of a server, with no sessions yet.
+    pub(crate) fn of(server: Arc<Server>) -> Self {
+        Self { server, ..Self::default() }
     }
 
     /// The name of the session that is meant where none is named.

@@ -32,6 +32,10 @@ impl Workspace {
             }
             (place, None) => place.clone(),
         };
+        let place = match place {
+            Place::Memory(name) => Place::Memory(self.with_mode(name, output.options.mode)),
+            file => file,
+        };
         Ok(Output { place, ..*output })
     }
 

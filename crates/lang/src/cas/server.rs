@@ -1,18 +1,20 @@
-//! What sessions share: the caslibs, and the labels that tell their tables apart.
+//! What one user's sessions share: the caslibs, and the labels that tell their tables apart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use maser_actions::{Catalog, TableName};
+use maser_engine::same_name;
 
 use crate::workspace::counted;
 use crate::{Error, Result};
 
 /// The caslib that is active at first.
 pub(super) const PERSONAL_CASLIB: &str = "CASUSER";
-const PREDEFINED_CASLIBS: [&str; 2] = [PERSONAL_CASLIB, "PUBLIC"];
+pub(super) const PUBLIC_CASLIB: &str = "PUBLIC";
+const PREDEFINED_CASLIBS: [&str; 2] = [PERSONAL_CASLIB, PUBLIC_CASLIB];
 /// Each session that runs actions has a pool of threads.
-const MAX_SESSIONS: usize = 512;
+pub(super) const MAX_SESSIONS: usize = 512;
 const MAX_CASLIBS: usize = 10_000;
 
 /// A name space for tables in memory, with the folder that they are loaded from and saved to.
@@ -26,8 +28,17 @@ pub(super) struct Caslib {
     pub(super) owner: Option<String>,
 }
 
-pub(super) struct Server(Mutex<State>);
+pub(crate) struct Server {
+    /// `None` outside `maser serve`.
+    pub(super) user: Option<String>,
+    /// The caslibs that the operator has set up, which no program drops or redefines.
+    fixed: BTreeSet<String>,
+    /// Each pool of threads holds a share of this.
+    pub(super) pools: Arc<()>,
+    state: Mutex<State>,
+}
 
+#[derive(Default)]
 struct State {
     /// Several sessions may each have a caslib of one name.
     caslibs: BTreeMap<String, Vec<Caslib>>,
@@ -65,7 +76,8 @@ impl Default for Server {
     fn default() -> Self {
         let predefined = |name: &str| (name.to_owned(), vec![Caslib { name: name.to_owned(), ..Caslib::default() }]);
         let caslibs = PREDEFINED_CASLIBS.into_iter().map(predefined).collect();
-        Self(Mutex::new(State { caslibs, labels: BTreeMap::new(), sessions_started: 0, leases: BTreeMap::new() }))
+        let state = Mutex::new(State { caslibs, ..State::default() });
+        Self { user: None, fixed: BTreeSet::new(), pools: Arc::default(), state }
     }
 }
 
@@ -80,6 +92,13 @@ impl Caslib {
 }
 
 impl Server {
+    /// The sessions and caslibs of one user of `maser serve`, who starts with these.
+    pub(super) fn of_user(user: &str, fixed: impl Iterator<Item = Caslib>) -> Self {
+        let caslibs = BTreeMap::from_iter(fixed.map(|caslib| (caslib.name.clone(), vec![caslib])));
+        let (fixed, state) = (caslibs.keys().cloned().collect(), Mutex::new(State { caslibs, ..State::default() }));
+        Self { user: Some(user.to_owned()), fixed, pools: Arc::default(), state }
+    }
+
     /// A new session's number, and its label: its name, unless that is taken.
     pub(super) fn admit(&self, name: &str) -> Result<(u64, String)> {
         let mut state = self.state();
@@ -119,7 +138,9 @@ impl Server {
     }
 
     pub(super) fn caslib(&self, label: &str, name: &str) -> Result<Caslib> {
-        self.state().caslib(label, name).cloned()
+        // CAS clients spell the personal caslib with its user.
+        let is_personal = |user: &String| same_name(name.trim(), &format!("{PERSONAL_CASLIB}({user})"));
+        self.state().caslib(label, if self.user.iter().any(is_personal) { PERSONAL_CASLIB } else { name }).cloned()
     }
 
     /// The name of a session's own table, which can be written as long as that session and the caslib last.
@@ -134,9 +155,8 @@ impl Server {
     /// Adds a caslib. A predefined one has no folder until this gives it one.
     pub(super) fn add(&self, caslib: Caslib) -> Result<()> {
         let mut state = self.state();
-        if caslib.name.is_empty() || caslib.name.contains(['(', ')']) {
-            return Err(Error::program("a caslib needs a name without parentheses"));
-        }
+        require_fit_name(&caslib.name)?;
+        self.require_changeable(&caslib)?;
         if state.caslibs.len() == MAX_CASLIBS {
             return Err(Error::program(format!("there can be at most {}", counted(MAX_CASLIBS, "caslib"))));
         }
@@ -154,7 +174,8 @@ impl Server {
     }
 
     /// Removes a caslib, and says how many tables went with it. A predefined one stays, without its folder.
-    pub(super) fn remove(&self, catalog: &Catalog, caslib: &Caslib) -> usize {
+    pub(super) fn remove(&self, catalog: &Catalog, caslib: &Caslib) -> Result<usize> {
+        self.require_changeable(caslib)?;
         let mut state = self.state();
         let mut namesakes = state.caslibs.remove(&caslib.name).unwrap_or_default();
         namesakes.retain(|other| other.owner != caslib.owner);
@@ -162,10 +183,26 @@ impl Server {
         if !namesakes.is_empty() {
             state.caslibs.insert(caslib.name.clone(), namesakes);
         }
-        state.vacate(catalog, |name, scope| name == caslib.name && caslib.is_seen_by(scope))
+        Ok(state.vacate(catalog, |name, scope| name == caslib.name && caslib.is_seen_by(scope)))
+    }
+
+    fn require_changeable(&self, Caslib { name, .. }: &Caslib) -> Result<()> {
+        if self.fixed.contains(name) {
+            return Err(Error::program(format!(
+                "the caslib {name} is the server's, and cannot be dropped or redefined"
+            )));
+        }
+        Ok(())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+pub(super) fn require_fit_name(name: &str) -> Result<()> {
+    if name.is_empty() || name.contains(['(', ')']) {
+        return Err(Error::program("a caslib needs a name without parentheses"));
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use maser_actions::{Context, TableName};
 
+use super::Seat;
 use super::server::{Caslib, PERSONAL_CASLIB, Server};
 use crate::workspace::{Workspace, counted};
 use crate::{Error, Result};
@@ -37,8 +38,10 @@ struct State {
     identifier: Option<String>,
     /// How long a server keeps it while it is idle.
     timeout: Option<Duration>,
-    /// Its threads, from its first action on. Rayon never preempts, so sessions that shared a pool would not overlap.
+    /// Its threads, from its first action on.
     pool: Option<maser_engine::Context>,
+    /// What counts them against its user, unless they are the threads of a server's client.
+    seat: Option<Seat>,
     queue: VecDeque<Work>,
     is_busy: bool,
     /// The names of its jobs that have failed. Each lives until the job is collected.
@@ -80,6 +83,7 @@ impl Session {
             return 0;
         }
         self.state().pool = None;
+        self.state().seat = None;
         self.server.release(&workspace.catalog, &self.label)
     }
 
@@ -127,8 +131,15 @@ impl Session {
 
     pub(super) fn add_caslib(&self, workspace: &Workspace, caslib: Caslib, is_global: bool) -> Result<()> {
         let (name, folder) = (caslib.name.trim().to_uppercase(), caslib.folder.clone());
+        let fault = folder.and_then(|folder| maser_storage::Library::open(workspace.ctx.files(), &folder).err());
+        if let Some(error @ maser_storage::Error::Outside { .. }) = fault {
+            return Err(error.into());
+        }
         self.server.add(Caslib { name: name.clone(), owner: (!is_global).then(|| self.label.clone()), ..caslib })?;
-        if let Some(Err(error)) = folder.map(|folder| maser_storage::Library::open(workspace.ctx.files(), &folder)) {
+        if is_global && workspace.is_on_server() {
+            workspace.note(&format!("All your sessions see the caslib {name}, and no other user's do."));
+        }
+        if let Some(error) = fault {
             workspace.warn(&format!("The files of the caslib {name} cannot be read yet: {error}"));
         }
         Ok(())
@@ -137,7 +148,7 @@ impl Session {
     /// Removes a caslib with its tables in memory, those of other sessions too. Its files stay.
     pub(super) fn drop_caslib(&self, workspace: &Workspace, name: &str) -> Result<()> {
         let caslib = self.caslib(Some(name))?;
-        let dropped = self.server.remove(&workspace.catalog, &caslib);
+        let dropped = self.server.remove(&workspace.catalog, &caslib)?;
         if self.active_caslib() == caslib.name {
             self.activate(PERSONAL_CASLIB)?;
         }
@@ -150,7 +161,11 @@ impl Session {
         let mut state = self.state();
         let pool = match &state.pool {
             Some(pool) => pool,
-            None => state.pool.insert(maser_engine::Context::new(caller.threads(), caller.budget().clone())?),
+            None => {
+                let (pool, seat) = self.server.start_pool(caller)?;
+                state.seat = Some(seat);
+                state.pool.insert(pool)
+            }
         };
         Ok(caller.with_engine(pool.with_cancel(caller.cancel_token().clone()).with_observer(caller.observer())))
     }

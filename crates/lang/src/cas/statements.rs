@@ -15,7 +15,7 @@ use crate::{Error, Result};
 impl Workspace {
     pub(crate) fn cas_statement(&mut self, statement: Cas) -> Result<()> {
         match statement {
-            Cas::Start { address: Some(address), .. } => {
+            Cas::Start { address: Some(address), .. } if !self.is_on_server() => {
                 Err(Error::program("HOST= or PORT= means a shared server, and none is connected")
                     .with_help("leave them out to hold the tables in this process, until it exits")
                     .at(&address))

@@ -16,7 +16,7 @@ use super::sharing::Libraries;
 use crate::libname::Library;
 use crate::work::Work;
 use crate::workspace::{Workspace, counted};
-use crate::{Error, Headings, OnError, Outcome, Result, Session, Sink};
+use crate::{Error, Headings, OnError, Outcome, Result, Session, Sink, cas};
 
 /// The most tasks that a program and its tasks may have signed on at once.
 const MAX_TASKS: usize = 256;
@@ -54,15 +54,14 @@ impl Task {
         }
         let (budget, work) = (client.ctx.budget(), Work::new(&client.catalog, Some(&client.work)));
         let link = Arc::new(Link::new(budget, &client.connect.mailbox, Library::predefined(&work))?);
-        // Rayon never preempts, so tasks that shared a pool would not overlap.
-        let pool = maser_engine::Context::new(client.ctx.threads(), budget.clone())?;
+        let (pool, seat) = client.cas.server.start_pool(&client.ctx)?;
         let engine = pool.with_cancel(link.cancel.clone()).with_observer(link.clone());
         let ctx = maser_actions::Context::new(engine, client.ctx.files().clone());
         let mut workspace = Workspace::with_work(ctx, Arc::clone(&client.catalog), work);
-        workspace.cas = client.cas.beside();
+        workspace.cas = cas::Client::of(Arc::clone(&client.cas.server));
         workspace.connect.parent = Some(Parent { link: Arc::clone(&link), libraries: Libraries::new(), depth });
 
-        let worker = Worker { name: name.to_owned(), link: Arc::clone(&link), stops: 0 };
+        let worker = Worker { name: name.to_owned(), link: Arc::clone(&link), stops: 0, _seat: seat };
         let builder = std::thread::Builder::new().name("maser-task".to_owned()).stack_size(STACK_BYTES);
         let started = builder.spawn(move || worker.serve(workspace));
         let thread = started.map_err(|error| Error::program(format!("cannot start a thread for {name}: {error}")))?;
@@ -95,6 +94,7 @@ struct Worker {
     link: Arc<Link>,
     /// How many blocks have stopped at an error.
     stops: usize,
+    _seat: cas::Seat,
 }
 
 impl Worker {

@@ -27,12 +27,16 @@ pub(crate) struct Host<'a> {
     pub(crate) session: Option<&'a Arc<crate::cas::Session>>,
 }
 
+/// The most threads that MAPREDUCE or PARTASKS starts, outside a server.
+const MAX_SYSTEM_THREADS: usize = 256;
+
 struct Shared(Context);
 
 /// What a statement runs with. Without a count of threads, it has the session's.
 pub(crate) fn settings(workspace: &Workspace, threads: Option<usize>) -> Settings {
     Settings {
         threads: threads.unwrap_or_else(|| workspace.ctx.threads()),
+        system_threads: if workspace.is_on_server() { workspace.ctx.threads() } else { MAX_SYSTEM_THREADS },
         formats: Arc::clone(&workspace.formats),
         resources: Arc::new(Shared(Context::clone(&workspace.ctx))),
     }

@@ -100,7 +100,7 @@ impl Runner {
             Imstat::ColumnInfo => describe(workspace, |workspace, table| ColumnInfo.run(&workspace.ctx, table)),
             Imstat::PartitionInfo => describe(workspace, |workspace, table| PartitionInfo.run(&workspace.ctx, table)),
             Imstat::TableInfo(address) => table_info(&address, workspace).map(Some),
-            Imstat::Promote { table, tag } => promote(&table, tag.as_ref(), workspace).map(|()| None),
+            Imstat::Promote { table, tag, mode } => promote(&table, tag.as_ref(), mode, workspace).map(|()| None),
             Imstat::DropTable(table) => drop_table(table.as_ref(), workspace).map(|()| None),
             Imstat::Save(statement) => save(&statement, workspace).map(|()| None),
             Imstat::Upkeep(statement) => self.upkeep(*statement, workspace),
@@ -213,7 +213,7 @@ fn table_info(address: &tree::procedure::Address, workspace: &mut Workspace) -> 
     let port = address.span.as_ref().map(|_| workspace.server(address)).transpose()?;
     if workspace.active.is_none() {
         let mut tables = workspace.catalog.tables();
-        tables.retain(|(name, _)| port.is_none() || workspace.holder_of(name.tag()) == port);
+        tables.retain(|(name, _)| port.is_none_or(|port| workspace.is_at_port(name, port)));
         tables.retain(|(name, _)| !name.is_work() || name.tag() == workspace.work.tag());
         return Ok(TableInfo.run(&workspace.ctx, &tables)?);
     }
@@ -226,7 +226,12 @@ fn table_info(address: &tree::procedure::Address, workspace: &mut Workspace) -> 
     Ok(TableInfo.run(&workspace.ctx, &[(name, table)])?)
 }
 
-fn promote(table: &Spanned<tree::TableName>, tag: Option<&Name>, workspace: &mut Workspace) -> Result<()> {
+fn promote(
+    table: &Spanned<tree::TableName>,
+    tag: Option<&Name>,
+    mode: Option<u16>,
+    workspace: &mut Workspace,
+) -> Result<()> {
     workspace.require_sure_table()?;
     let temporary = match workspace.active_place()? {
         Place::Memory(name) if workspace.catalog.is_temporary(name) => name.clone(),
@@ -245,7 +250,7 @@ fn promote(table: &Spanned<tree::TableName>, tag: Option<&Name>, workspace: &mut
     let Place::Memory(name) = &place else {
         return Err(Error::program(format!("PROMOTE names a table in memory, and {place} is a file")).at(&table.span));
     };
-    workspace.catalog.promote(&workspace.ctx, &temporary, name).at(&table.span)?;
+    workspace.catalog.promote(&workspace.ctx, &temporary, &workspace.with_mode(name.clone(), mode)).at(&table.span)?;
     workspace.note(&format!("The temporary table is now {name}."));
     workspace.active.iter_mut().for_each(|active| active.rename(name.clone()));
     Ok(())

@@ -108,7 +108,10 @@ impl Runner {
             match place {
                 _ if !set.drop || place == *workspace.active_place()? => {}
                 Place::Memory(name) if dropped.contains(&name) => {}
-                Place::Memory(name) => dropped.push(name),
+                Place::Memory(name) => {
+                    workspace.catalog.require_changeable(&name).at(&named.table.span)?;
+                    dropped.push(name);
+                }
                 file => {
                     return Err(Error::program(format!("DROP drops tables from memory, and {file} is a file"))
                         .at(&named.table.span));
@@ -202,7 +205,7 @@ impl Workspace {
     }
 
     fn create_table(&mut self, statement: &tree::CreateTable) -> Result<()> {
-        let tree::CreateTable { table: named, columns, key, order, address } = statement;
+        let tree::CreateTable { table: named, columns, key, order, mode, address } = statement;
         self.require_server(address)?;
         let place = self.server_place(named)?;
         let Place::Memory(name) = &place else {
@@ -216,7 +219,7 @@ impl Workspace {
         if key.is_empty() && !std::mem::take(&mut layout.order).is_empty() {
             self.warn("Without PARTITION=, ORDERBY= has no effect.");
         }
-        let table = self.catalog.update(&self.ctx, name, |old| match old {
+        let table = self.catalog.update(&self.ctx, &self.with_mode(name.clone(), *mode), |old| match old {
             Some(_) => Err(maser_actions::Error::TableExists(name.clone())),
             None => CreateTable { columns, layout }.run(&self.ctx),
         })?;
@@ -231,8 +234,11 @@ impl Workspace {
         let Place::Memory(name) = place else {
             return Err(Error::program(format!("LIFETIME drops a table from memory, and {place} is a file")));
         };
-        self.catalog
-            .set_lifetime(name, Some(Lifetime { duration: Duration::from_secs(seconds as u64), from_last_use }))?;
+        self.catalog.set_lifetime(
+            &self.ctx,
+            name,
+            Some(Lifetime { duration: Duration::from_secs(seconds as u64), from_last_use }),
+        )?;
         let start = if from_last_use { "after its last use" } else { "from now" };
         self.note(&format!("{name} will be dropped {} {start}.", counted(seconds, "second")));
         Ok(())

@@ -97,8 +97,10 @@ impl Workspace {
                 |(libref, place)| format!("{libref:7} {}", place.stem().to_uppercase()),
             ),
             "SYSNOBS" => last.map_or_else(|| "0".to_owned(), |(_, place)| self.row_count(place)),
+            // A server's programs share one process, and use this number to tell their work apart.
+            "SYSJOBID" if self.is_on_server() => self.work.number().to_owned(),
             "SYSJOBID" => std::process::id().to_string(),
-            "SYSUSERID" => std::env::var("USER").unwrap_or_default(),
+            "SYSUSERID" => self.catalog.user().map_or_else(|| std::env::var("USER").unwrap_or_default(), str::to_owned),
             "SYSHOSTNAME" => gethostname::gethostname().to_string_lossy().into_owned(),
             "SYSNCPU" => self.ctx.threads().to_string(),
             "SYSSCP" => if cfg!(target_os = "linux") { "LIN X64" } else { "UNIX" }.to_owned(),

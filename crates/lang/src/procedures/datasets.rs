@@ -104,10 +104,10 @@ impl Workspace {
 
     /// Copies a table with its layout. If it `moves`, the original goes only once the copy is complete.
     fn transfer(&mut self, from: &Place, to: Place, moves: bool, span: &Span) -> Result<()> {
-        if let Place::File(file) = from
-            && moves
-        {
-            self.deletable(file, &mut Listings::new()).at(span)?;
+        match from {
+            Place::File(file) if moves => _ = self.deletable(file, &mut Listings::new()).at(span)?,
+            Place::Memory(name) if moves => self.catalog.require_changeable(name).at(span)?,
+            _ => {}
         }
         let options = if self.has_layout(&to) { TableOptions::default() } else { replacing(span) };
         let output = Output { place: to, span, options: &options };

@@ -62,7 +62,10 @@ impl Workspace {
 
     fn doom<'a>(&self, place: &'a Place, listings: &mut Listings) -> Result<Doomed<'a>> {
         match place {
-            Place::Memory(name) => self.stored(name).map(|_| Doomed::Memory(name)),
+            Place::Memory(name) => {
+                self.catalog.require_changeable(name)?;
+                self.stored(name).map(|_| Doomed::Memory(name))
+            }
             Place::File(file) => self.deletable(file, listings).map(|(library, name)| Doomed::Member(library, name)),
         }
     }

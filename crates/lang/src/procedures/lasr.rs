@@ -16,8 +16,13 @@ use crate::{Error, Result};
 
 impl Workspace {
     pub(super) fn lasr(&mut self, lasr: &Lasr) -> Result<()> {
+        if lasr.term {
+            self.require_stoppable()?;
+        }
         let port = if lasr.create { self.start_server(&lasr.address, false)? } else { self.server(&lasr.address)? };
-        if lasr.create {
+        if lasr.create && self.is_on_server() {
+            self.note("No server was started, since the tables go to the one that is connected.");
+        } else if lasr.create {
             self.note(&format!("Started a server in this process, known as port {port}."));
         }
         if let Some(data) = &lasr.data {
@@ -46,6 +51,7 @@ impl Workspace {
             order: take(&mut reading.order),
             replace: reading.replace.take(),
             append: reading.append.take(),
+            mode: reading.mode.take(),
             ..TableOptions::default()
         };
         let name = TableName::new(&tag, source.stem());

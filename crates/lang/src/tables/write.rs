@@ -84,8 +84,11 @@ impl Workspace {
     ) -> Result<()> {
         self.rewrite_each(outputs, unstated, rows)?;
         for name in outputs.iter().filter(|output| output.options.append.is_none()).filter_map(Output::memory_name) {
-            // It is a new table. If another session has dropped it already, there is nothing to keep.
-            _ = self.catalog.set_lifetime(&name, None);
+            match self.catalog.set_lifetime(&self.ctx, &name, None) {
+                // It is a new table. If another session has dropped it already, there is nothing to keep.
+                Ok(()) | Err(maser_actions::Error::UnknownTable { .. }) => {}
+                Err(error) => return Err(error.into()),
+            }
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use maser_actions::{Catalog, Context, Report};
 use maser_engine::{Batches, Budget, Layout, Level, Observer, Table};
-use maser_lang::{Error, OnError, Outcome, Session, Sink};
+use maser_lang::{Error, OnError, Outcome, Session, Sink, Site};
 use maser_storage::Files;
 use tempfile::TempDir;
 
@@ -67,6 +67,16 @@ impl Bench {
         bench.session.set_variable("out", bench.folder.path().to_str().unwrap()).unwrap();
         bench.run(r#"libname src "&flights" access=readonly; libname out "&out"; libname mem sasiola start;"#);
         bench.table("pay", "acct month amt | A 2 30 | B 3 25 | A 1 10 | B 1 5 | A 3 20 | B 2 .");
+        bench
+    }
+
+    /// A user's session on a server, with the shared libref MEM. Its [catalog](Self::names) is not the server's.
+    pub fn on(site: &Site, user: &str) -> Self {
+        let log = Arc::new(Log::default());
+        let engine = maser_engine::Context::new(2, Budget::new(1 << 30)).unwrap().with_observer(log.clone());
+        let session = site.session(user, engine).unwrap();
+        let mut bench = Self { session, catalog: Arc::default(), log, folder: tempfile::tempdir().unwrap() };
+        bench.run("libname mem sasiola host='any' port=10010;");
         bench
     }
 

@@ -23,6 +23,7 @@ mod output;
 mod proc_sql;
 mod procedures;
 mod shell;
+mod site;
 mod statistics;
 mod step;
 mod upkeep;

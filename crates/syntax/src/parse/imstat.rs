@@ -183,9 +183,12 @@ impl Cursor<'_> {
 
     fn promote(&mut self) -> Result<Imstat> {
         let table = self.table_name()?;
-        let mut tag = None;
-        self.slash_options(&vocabulary::PROMOTE, |cursor, _tag, _| cursor.loose_value().map(|name| tag = Some(name)))?;
-        Ok(Imstat::Promote { table, tag })
+        let (mut tag, mut mode) = (None, None);
+        self.slash_options(&vocabulary::PROMOTE, |cursor, name, _| match name {
+            "perm=" => cursor.file_mode().map(|given| mode = Some(given)),
+            _ => cursor.loose_value().map(|name| tag = Some(name)),
+        })?;
+        Ok(Imstat::Promote { table, tag, mode })
     }
 
     pub(super) fn save(&mut self, keyword: &Span) -> Result<Save> {

@@ -97,6 +97,21 @@ impl Cursor<'_> {
         self.loose_value()
     }
 
+    /// The value of PERM=: three octal digits, or nine letters as `ls -l` shows them.
+    pub(super) fn file_mode(&mut self) -> Result<u16> {
+        let Spanned { value, span } = self.loose_value()?;
+        let digits = value.strip_prefix('0').filter(|rest| rest.len() == 3).unwrap_or(&value);
+        let bit = |mode: u16, (given, letter): (u8, u8)| {
+            (given == b'-' || given.eq_ignore_ascii_case(&letter)).then_some(mode << 1 | u16::from(given != b'-'))
+        };
+        let mode = match value.strip_prefix('-').filter(|rest| rest.len() == 9).unwrap_or(digits) {
+            digits if digits.len() == 3 && !digits.starts_with('+') => u16::from_str_radix(digits, 8).ok(),
+            letters if letters.len() == 9 => letters.bytes().zip(*b"rwxrwxrwx").try_fold(0, bit),
+            _ => None,
+        };
+        mode.ok_or_else(|| Error::invalid(&span, "PERM= is a file mode, such as 644 or \"rw-r--r--\""))
+    }
+
     /// Data set options, without their parentheses. KEEP= and DROP= end at any of `stop_words`.
     pub(super) fn table_options(&mut self, vocabulary: &Options, stop_words: &[&str]) -> Result<TableOptions> {
         let mut options = TableOptions::default();
@@ -125,6 +140,7 @@ impl Cursor<'_> {
                 "firstobs=" => options.first_row = Some(Spanned::new(cursor.row_number(1)?, cursor.since(span))),
                 "obs=" => options.last_row = Some(Spanned::new(cursor.row_number(0)?, cursor.since(span))),
                 "in=" => options.present = Some(cursor.name("a variable")?),
+                "perm=" => options.mode = Some(cursor.file_mode()?),
                 "tag=" => options.tag = Some(cursor.loose_value()?),
                 "tempnames=" | "tempexpress=" | "array=" => cursor.temporary_option(name, &mut options.temporary)?,
                 _ => cursor.reading_option(name.trim_end_matches('='), &mut options)?,

@@ -125,10 +125,11 @@ impl Cursor<'_> {
             columns.extend(self.declared_names(true)?);
         }
         let mut create =
-            CreateTable { table, columns, key: Vec::new(), order: Vec::new(), address: Address::default() };
+            CreateTable { table, columns, key: Vec::new(), order: Vec::new(), mode: None, address: Address::default() };
         self.slash_options(&vocabulary::CREATETABLE, |cursor, name, span| match name {
             "partition=" => cursor.variable_value().map(|key| create.key = key),
             "orderby=" => cursor.order_keys().map(|order| create.order = order),
+            "perm=" => cursor.file_mode().map(|mode| create.mode = Some(mode)),
             "tag=" => cursor.loose_value().map(|tag| create.table.tag = Some(tag)),
             _ => cursor.address(name, span, &mut create.address),
         })?;

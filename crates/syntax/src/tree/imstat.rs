@@ -24,12 +24,14 @@ pub enum Imstat {
     ColumnInfo,
     /// `partitioninfo;`
     PartitionInfo,
-    /// `promote name / tag=;`
+    /// `promote name / tag= perm=;`
     Promote {
         /// The lasting name.
         table: Spanned<TableName>,
         /// TAG=
         tag: Option<Name>,
+        /// PERM=, as a file mode.
+        mode: Option<u16>,
     },
     /// `droptable name;`, or `droptable;` for the active table.
     DropTable(Option<DataSet>),

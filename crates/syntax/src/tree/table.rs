@@ -75,6 +75,8 @@ pub struct TableOptions {
     pub forces_append: bool,
     /// PROMOTE=YES
     pub promote: Option<Span>,
+    /// PERM=, as a file mode.
+    pub mode: Option<u16>,
     /// TAG=, or on a CAS table, CASLIB=.
     pub tag: Option<Name>,
     /// WHERE=; all must hold.

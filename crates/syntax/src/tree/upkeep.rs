@@ -122,6 +122,8 @@ pub struct CreateTable {
     pub key: VariableList,
     /// ORDERBY=
     pub order: Vec<OrderKey>,
+    /// PERM=, as a file mode.
+    pub mode: Option<u16>,
     /// HOST= and PORT=
     pub address: Address,
 }

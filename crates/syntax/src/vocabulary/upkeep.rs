@@ -44,7 +44,7 @@ pub(crate) const SET: Options =
 pub(crate) const SET_TABLE: Options = Options { built: "tag=", ..Options::none("a table of SET outside a DATA step") };
 
 pub(crate) const CREATETABLE: Options =
-    Options { built: "partition= orderby= tag= host= port=", inert: "label perm", ..Options::none("CREATETABLE") };
+    Options { built: "partition= orderby= tag= perm= host= port=", inert: "label", ..Options::none("CREATETABLE") };
 
 pub(crate) const SCHEMA: Options = Options { built: "mode=", ..Options::none("SCHEMA") };
 

@@ -83,7 +83,7 @@ fn promote(call: &mut Call<'_>) -> Result<()> {
     )?;
     let target = call.workspace.promoted_name(&target, false)?;
     if arguments.flag("drop") == Some(false) {
-        catalog.replace(call.ctx(), &target, || {
+        catalog.replace(call.ctx(), &target.clone().permitting(catalog.permission(&name)), || {
             call.workspace.promoted_name(&target, false).and_then(|_| call.workspace.stored(&name))
         })?;
     } else {
