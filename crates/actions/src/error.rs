@@ -87,6 +87,9 @@ pub enum Error {
         /// The last row.
         to: usize,
     },
+    /// Samples are to have fewer than no rows, or more than all.
+    #[error("samples take from 0 to 100 percent of the rows together")]
+    SampleSize,
     /// BY groups are out of order.
     #[error("the table is not sorted by {by}: row {row} belongs before the row above it")]
     NotSorted {

@@ -16,7 +16,7 @@ fn frame_of(ctx: &Context, table: &Table, names: &[String]) -> Result<Frame> {
 }
 
 /// Each row's key, in which a formatted value is its lowest raw one, and the groups in ascending order.
-fn numbered(ctx: &Context, table: &Table, by: &[String]) -> Result<(Frame, Numbering)> {
+pub(crate) fn numbered(ctx: &Context, table: &Table, by: &[String]) -> Result<(Frame, Numbering)> {
     let keys = formatted_keys(ctx, table.source("the table"), by, &[])?;
     let names = keys.names().to_vec();
     let values = match keys.has_derived() {

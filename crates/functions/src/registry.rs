@@ -22,6 +22,7 @@ static FAMILIES: &[&[Function]] = &[
     numbers::rounding::FUNCTIONS,
     numbers::maths::UNARY_FUNCTIONS,
     numbers::maths::FUNCTIONS,
+    numbers::special::FUNCTIONS,
     numbers::bits::FUNCTIONS,
     numbers::statistics::FUNCTIONS,
     numbers::probability::FUNCTIONS,
@@ -33,8 +34,8 @@ static FAMILIES: &[&[Function]] = &[
 
 /// Functions and CALL routines of Base SAS that maser lacks.
 const UNSUPPORTED: &str = "\
-    addr addrlong airy allcomb allperm catq cexist cnonct compcost compfuzz compged convx convxp curobs daccdb \
-    daccdbsl daccsl daccsyd dacctab dairy dclose dcreate depdb depdbsl depsl depsyd deptab deviance dinfo dnum dopen \
+    addr addrlong allcomb allperm catq cexist cnonct compcost compfuzz compged convx convxp curobs daccdb \
+    daccdbsl daccsl daccsyd dacctab dclose dcreate depdb depdbsl depsl depsyd deptab deviance dinfo dnum dopen \
     doptname doptnum dosubl dread dropnote dur durp fappend fclose fcol fcopy fdelete fetch fetchobs fget filename \
     finfo fipname fipnamel fipstate fmtinfo fnonct fnote fopen foptname foptnum fpoint fpos fput fread frewind frlen \
     fsep fwrite geodist geomeanz getvarc getvarn graycode harmeanz hashing_file hashing_hmac holidayck holidaycount \
@@ -44,7 +45,7 @@ const UNSUPPORTED: &str = "\
     mvalid nldate nldatm nltime note peek peekc peekclong peeklong point poke pokelong probbnrm probhypr probmc \
     prxdebug pvp rancau rancomb rangam ranperk ranperm rantri rename rewind savings scanq set softmax spedis \
     stdize stfips stname stnamel stream sysparm sysprocessid sysprocessname sysprod sysrc system timevalue tnonct \
-    trigamma tzoneid tzonename tzoneoff tzones2u tzoneu2s unicode unicodec uuidgen varinfmt varray varrayx vformatd \
+    tzoneid tzonename tzoneoff tzones2u tzoneu2s unicode unicodec uuidgen varinfmt varray varrayx vformatd \
     vformatn vformatw vformatx vinarray vinformat vinformatx vlabelx vlengthx vnamex vnext vtypex vvaluex yieldp \
     zipcity zipcitydistance zipfips zipname zipnamel zipstate";
 

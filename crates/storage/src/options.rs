@@ -44,6 +44,9 @@ pub struct CsvOptions {
     pub missing: Vec<String>,
     /// Whether an apostrophe before a formula is an escape. A conversion to CSV writes by this too.
     pub formulas: Formulas,
+    /// Whether blanks outside quotes belong to the text, and a row of empty fields is a row, as in a table that a program
+    /// wrote.
+    pub verbatim: bool,
 }
 
 /// How CSV holds text that a spreadsheet would run as a formula, such as `=1+1`.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::StringArray;
-use maser_engine::kernels::{from_codes, take_all};
-use maser_engine::{Column, Ends, GroupRows, Kind, Table, Tabulation, map_groups};
+use maser_engine::kernels::{from_codes, numbers, take_all};
+use maser_engine::{Column, Ends, GroupRows, Kind, Picked, Table, Tabulation, map_groups};
 use serde::{Deserialize, Serialize};
 
 use super::Ranking;
@@ -24,6 +24,8 @@ pub struct TopK {
     pub top: usize,
     /// How many of the lowest; by default 1.
     pub bottom: usize,
+    /// How many more each list may have that tie with its last by frequency or weight.
+    pub ties: usize,
     /// What ranks the values. They are formatted ones, unless it is [`Ranking::Value`] and there are no `formats`.
     pub order: Ranking,
     /// Formats in place of the first columns' own, except where they are empty.
@@ -34,7 +36,8 @@ pub struct TopK {
 
 impl Default for TopK {
     fn default() -> Self {
-        Self { scope: Scope::default(), top: 1, bottom: 1, order: Ranking::Value, formats: Vec::new(), missing: false }
+        let (scope, order) = (Scope::default(), Ranking::Value);
+        Self { scope, top: 1, bottom: 1, ties: 0, order, formats: Vec::new(), missing: false }
     }
 }
 
@@ -66,7 +69,8 @@ impl TopK {
     }
 
     fn of_variable(&self, ctx: &Context, grouped: &Grouped<'_>, listing: &Listing, of: &Classified) -> Result<Table> {
-        let (top, bottom) = (self.top, self.bottom);
+        let ties = if matches!(self.order, Ranking::Frequency | Ranking::Weight(_)) { self.ties } else { 0 };
+        let [top, bottom] = [self.top, self.bottom].map(|size| if size > 0 { size.saturating_add(ties) } else { 0 });
         let weight = if let Ranking::Weight(weight) = &self.order { Some(weight.bound(grouped)?) } else { None };
         let tabulation =
             Tabulation { groups: &grouped.groups, variables: &[of.position], weight, skip_missing: !self.missing };
@@ -80,7 +84,9 @@ impl TopK {
 
         map_groups(ctx, &levels, &grouped.after_groups(&levels), columns, |levels| {
             let picked = self.order.pick(ctx, &levels, &[&of.column], [top, bottom])?;
-            let sizes = || levels.groups().flat_map(|group| [group.len().min(top), group.len().min(bottom)]);
+            let sizes = levels.groups().flat_map(|group| [group.len().min(top), group.len().min(bottom)]).collect();
+            let (picked, sizes) = if ties > 0 { self.tied(&levels, picked, sizes) } else { (picked, sizes) };
+            let sizes = || sizes.iter().copied();
             let lists =
                 sizes().zip([0, 1].into_iter().cycle()).flat_map(|(size, list)| std::iter::repeat_n(list, size));
             let lists = from_codes(lists.collect(), None, Arc::new(StringArray::from(vec!["Top", "Bottom"])));
@@ -90,5 +96,22 @@ impl TopK {
             arrays.extend(levels.pop().into_iter().chain([lists]));
             Ok(GroupRows { starts: picked.starts.into(), arrays })
         })
+    }
+
+    /// Cuts each list, of which `sizes` has two for each group, after the values that tie with its last wanted one.
+    fn tied(&self, levels: &GroupRows, picked: Picked, mut sizes: Vec<usize>) -> (Picked, Vec<usize>) {
+        let (scores, mut rest) = (numbers(&levels.arrays[levels.arrays.len() - 1]), &picked.rows[..]);
+        let (mut rows, mut starts) = (Vec::new(), vec![0]);
+        for lists in sizes.chunks_mut(2) {
+            for (size, wanted) in lists.iter_mut().zip([self.top, self.bottom]) {
+                let list;
+                (list, rest) = rest.split_at(*size);
+                let is_tied = |row: &&u32| scores[**row as usize] == scores[list[wanted - 1] as usize];
+                *size = wanted.min(*size) + list.iter().skip(wanted).take_while(is_tied).count();
+                rows.extend_from_slice(&list[..*size]);
+            }
+            starts.push(rows.len() as u32);
+        }
+        (Picked { rows, starts }, sizes)
     }
 }

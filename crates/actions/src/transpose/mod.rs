@@ -46,6 +46,8 @@ pub struct Transpose {
     pub label: Option<String>,
     /// Whether the last of a group's rows with one ID counts. Otherwise they are an error.
     pub last_wins: bool,
+    /// Whether names keep the characters that need quotes in a program, which otherwise become underscores.
+    pub any_names: bool,
 }
 
 /// Where each group's rows lie in the result.

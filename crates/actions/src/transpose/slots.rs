@@ -103,7 +103,8 @@ fn named(ctx: &Context, request: &Transpose, ids: &Frame, in_groups: &[u32]) -> 
         }
         let Some(parts) = parts.iter().map(|part| part[value].as_deref()).collect::<Option<Vec<_>>>() else { continue };
         let prefix = request.prefix.as_deref().unwrap_or_default();
-        let name = as_name(&format!("{prefix}{}{}", parts.join(&request.delimiter), request.suffix));
+        let name = format!("{prefix}{}{}", parts.join(&request.delimiter), request.suffix);
+        let name = if request.any_names { name } else { as_name(&name) };
         slots[value] = *by_name.entry(name.to_lowercase()).or_insert_with(|| {
             names.push(name);
             names.len() as u32 - 1

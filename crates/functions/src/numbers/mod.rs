@@ -7,6 +7,7 @@ pub(crate) mod maths;
 pub(crate) mod probability;
 pub(crate) mod random;
 pub(crate) mod rounding;
+pub(crate) mod special;
 pub(crate) mod statistics;
 
 /// A result as programs may see it: the plain missing value in place of an infinity or of any NaN.

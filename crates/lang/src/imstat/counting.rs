@@ -26,7 +26,7 @@ pub(super) fn run(
             let formats = if is_grouped { Vec::new() } else { std::mem::take(&mut scope.formats) };
             let order = ranking(options, weight(options, &statistics, ctx));
             let [top, bottom] = [options.top, options.bottom].map(|count| count.unwrap_or(1));
-            TopK { scope, top, bottom, order, formats, missing: has("missing") }.run(ctx, table)
+            TopK { scope, top, bottom, ties: 0, order, formats, missing: has("missing") }.run(ctx, table)
         }
         Counting::CrossTab => {
             let mut formats = options.axis_formats.to_vec();

@@ -48,5 +48,6 @@ fn request(transpose: &Transpose, data: &Data) -> Result<maser_actions::Transpos
         name: transpose.name.clone(),
         label: transpose.label.clone(),
         last_wins: transpose.last_wins,
+        any_names: false,
     })
 }

@@ -55,7 +55,9 @@ impl Builder {
         let tick = if self.reading.unit() == TimeUnit::Nanosecond { 1 } else { 1000 };
         match kind? {
             ColumnType::Integer => number::integer(text, mark),
-            ColumnType::Number => number::double(text, mark).map(|value| value.to_bits() as i64),
+            ColumnType::Number => {
+                number::double(text, mark).or_else(|| boolean(text).map(f64::from)).map(|value| value.to_bits() as i64)
+            }
             ColumnType::Boolean => {
                 boolean(text).map(i64::from).or_else(|| text.parse().ok().filter(|bit| matches!(bit, 0 | 1)))
             }

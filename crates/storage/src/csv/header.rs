@@ -27,6 +27,7 @@ pub(super) struct Header {
     pub fields: RangeInclusive<usize>,
     /// The position and the line of the first row.
     pub start: (u64, usize),
+    is_verbatim: bool,
 }
 
 /// One of the first records that are not empty.
@@ -110,6 +111,7 @@ impl Header {
             fields: least..=names.len().max(first_row.fields.len()),
             names,
             start: (rest.position as u64, rest.line),
+            is_verbatim: options.verbatim,
         })
     }
 
@@ -123,13 +125,15 @@ impl Header {
         mut visit: impl FnMut(usize, &[Field<'a>]) -> Result<()>,
     ) -> Result<usize> {
         let mut records = Records::new(as_utf8(path, piece, first_line)?, self.delimiter, first_line);
+        records.keeps_blanks = self.is_verbatim;
         let (mut fields, mut empty) = (Vec::new(), 0);
         while !records.is_done() {
             let line = records.line;
             if let Err(bad) = records.read(&mut fields) {
                 return Err(Error::bad_row(path, records.line, self.names.get(fields.len()), bad.reason()));
             }
-            if *self.fields.end() > 1 && fields.iter().all(Field::is_absent) {
+            let may_be_passed = *self.fields.end() > 1 && (!self.is_verbatim || fields.len() == 1);
+            if may_be_passed && fields.iter().all(Field::is_absent) {
                 empty += 1;
             } else if self.fields.contains(&fields.len())
                 && fields.iter().skip(self.names.len()).all(|field| field.text.is_empty())

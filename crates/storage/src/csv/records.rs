@@ -57,11 +57,13 @@ pub(super) struct Records<'a> {
     pub position: usize,
     /// The line on which it does.
     pub line: usize,
+    /// Whether a field without quotes keeps the blanks around it.
+    pub keeps_blanks: bool,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, delimiter: u8, line: usize) -> Self {
-        Self { text, delimiter, position: 0, line }
+        Self { text, delimiter, position: 0, line, keeps_blanks: false }
     }
 
     pub fn is_done(&self) -> bool {
@@ -96,9 +98,11 @@ impl<'a> Records<'a> {
                 }
                 fields.push(Field { text: &self.text[start + 1..end], is_quoted: true });
             } else {
+                let first = at;
                 at = bytes[start..].iter().position(|&byte| ends_field(byte)).map_or(bytes.len(), |end| start + end);
                 let blanks = bytes[start..at].iter().rev().take_while(|&&byte| is_blank(byte, delimiter)).count();
-                fields.push(Field { text: &self.text[start..at - blanks], is_quoted: false });
+                let kept = if self.keeps_blanks { first..at } else { start..at - blanks };
+                fields.push(Field { text: &self.text[kept], is_quoted: false });
             }
             if bytes.get(at) != Some(&delimiter) {
                 self.position = at;

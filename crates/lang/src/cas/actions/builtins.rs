@@ -1,19 +1,12 @@
 //! Actions that tell of maser and of its other actions.
 
-use maser_syntax::vocabulary::words;
-
-use super::{Action, ActionSet, Call, Kind, Parameter, SETS, find, find_set};
+use super::{Action, ActionSet, Call, Kind, Parameter, SETS, find, find_set, reflection};
 use crate::Result;
 use crate::cas::value::{COUNT, Dictionary, ResultTable, TEXT, Value};
 
+/// The release of CAS whose ways clients are to expect.
+const PROTOCOL_VERSION: &str = "4.00";
 const SET_NAME: Parameter = Parameter::required("actionSet", Kind::Text);
-const CHOICE: &[Parameter] = &[
-    Parameter::new("action", Kind::Text),
-    Parameter::new("actionSet", Kind::Text),
-    Parameter::inert("showHidden"),
-    Parameter::inert("showLabels"),
-    Parameter::inert("verbose"),
-];
 
 pub(super) const SET: ActionSet = ActionSet {
     name: "builtins",
@@ -25,6 +18,7 @@ pub(super) const SET: ActionSet = ActionSet {
             parameters: &[Parameter::inert("all")],
             run: set_info,
         },
+        reflection::COMMON,
         Action {
             name: "echo",
             summary: "Gives its parameters back.",
@@ -34,14 +28,22 @@ pub(super) const SET: ActionSet = ActionSet {
                 Ok(())
             },
         },
-        Action { name: "help", summary: "Lists actions, or the parameters of one.", parameters: CHOICE, run: help },
+        reflection::HELP,
+        Action {
+            name: "listNodes",
+            summary: "Lists the machines that take actions.",
+            parameters: &[],
+            run: |call| node_table(call, "nodelist"),
+        },
         Action {
             name: "loadActionSet",
             summary: "Checks that there is an action set. All are always loaded.",
             parameters: &[SET_NAME],
             run: |call| {
                 let name = call.arguments.required_text("actionSet")?.to_owned();
-                find_set(&name).map(|_| call.give("actionset", name))
+                call.workspace.note(&format!("Added action set '{}'.", find_set(&name)?.name));
+                call.give("actionset", name);
+                Ok(())
             },
         },
         Action { name: "ping", summary: "Does nothing, in the session's turn.", parameters: &[], run: |_| Ok(()) },
@@ -61,12 +63,7 @@ pub(super) const SET: ActionSet = ActionSet {
             parameters: &[Parameter::required("name", Kind::Text)],
             run: query_name,
         },
-        Action {
-            name: "reflect",
-            summary: "Describes actions and their parameters as values.",
-            parameters: CHOICE,
-            run: reflect,
-        },
+        reflection::REFLECT,
         Action {
             name: "serverStatus",
             summary: "Describes maser and the machine.",
@@ -76,30 +73,32 @@ pub(super) const SET: ActionSet = ActionSet {
     ],
 };
 
-fn dictionary<const N: usize>(entries: [(&str, Value); N]) -> Value {
+pub(super) fn dictionary<const N: usize>(entries: [(&str, Value); N]) -> Value {
     Value::Dictionary(Dictionary::from_iter(entries))
 }
 
 fn server_status(call: &mut Call<'_>) -> Result<()> {
-    let host = gethostname::gethostname().to_string_lossy().into_owned();
     let [name, family] =
         ["SYSSCPL", "SYSSCP"].map(|name| maser_syntax::variable(call.workspace, name).unwrap_or_default().into());
-    let system = dictionary([("Hostname", host.as_str().into()), ("OS Name", name), ("OS Family", family)]);
+    let system = dictionary([("Hostname", host_name().into()), ("OS Name", name), ("OS Family", family)]);
     call.give(
         "About",
-        dictionary([("CAS", "maser".into()), ("Version", env!("CARGO_PKG_VERSION").into()), ("System", system)]),
+        dictionary([("CAS", "maser".into()), ("Version", PROTOCOL_VERSION.into()), ("VersionLong", concat!("maser ", env!("CARGO_PKG_VERSION")).into()), ("System", system)]),
     );
     let actions: usize = SETS.iter().map(|set| set.actions.len()).sum();
     let server = [[Value::Integer(1), actions.into()]];
     call.give_table(ResultTable::of_rows("server", "Server Status", &[("nodes", COUNT), ("actions", COUNT)], server)?);
-    let node = [[host.into(), "controller".into(), Value::from(call.ctx().threads())]];
-    call.give_table(ResultTable::of_rows(
-        "nodestatus",
-        "Node Status",
-        &[("name", TEXT), ("role", TEXT), ("threads", COUNT)],
-        node,
-    )?);
-    Ok(())
+    node_table(call, "nodestatus")
+}
+
+fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+fn node_table(call: &mut Call<'_>, name: &str) -> Result<()> {
+    let node = [[host_name().into(), "controller".into(), Value::from(call.ctx().threads())]];
+    ResultTable::of_rows(name, "Node Status", &[("name", TEXT), ("role", TEXT), ("threads", COUNT)], node)
+        .map(|table| call.give_table(table))
 }
 
 fn set_info(call: &mut Call<'_>) -> Result<()> {
@@ -121,65 +120,3 @@ fn query_name(call: &mut Call<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The sets that `action=` or `actionSet=` asks for, each with its actions that are meant.
-fn chosen(call: &Call<'_>) -> Result<Vec<(&'static str, &'static [Action])>> {
-    Ok(match (call.arguments.text("action"), call.arguments.text("actionSet")) {
-        (Some(action), _) => find(action).map(|(set, action)| vec![(set.name, std::slice::from_ref(action))])?,
-        (None, Some(set)) => find_set(set).map(|set| vec![(set.name, set.actions)])?,
-        (None, None) => SETS.iter().map(|set| (set.name, set.actions)).collect(),
-    })
-}
-
-fn help(call: &mut Call<'_>) -> Result<()> {
-    for (set, actions) in chosen(call)? {
-        let table = match actions {
-            [action] if call.arguments.text("action").is_some() => {
-                let row =
-                    |own: &Parameter| [own.name.into(), own.kind.name().into(), Value::Integer(own.is_required.into())];
-                let (title, columns) = (
-                    format!("Parameters of {set}.{}", action.name),
-                    [("name", TEXT), ("type", TEXT), ("required", COUNT)],
-                );
-                ResultTable::of_rows(action.name, &title, &columns, action.parameters.iter().map(row))?
-            }
-            _ => {
-                let rows = actions.iter().map(|action| [action.name, action.summary].map(Value::from));
-                ResultTable::of_rows(set, &format!("Actions of {set}"), &[("name", TEXT), ("description", TEXT)], rows)?
-            }
-        };
-        call.give_table(table);
-    }
-    Ok(())
-}
-
-fn reflect(call: &mut Call<'_>) -> Result<()> {
-    let action = |action: &Action| {
-        dictionary([
-            ("name", action.name.into()),
-            ("desc", action.summary.into()),
-            ("params", reflected(action.parameters)),
-        ])
-    };
-    for (set, actions) in chosen(call)? {
-        call.give(
-            set,
-            dictionary([("name", set.into()), ("actions", Value::List(actions.iter().map(action).collect()))]),
-        );
-    }
-    Ok(())
-}
-
-fn reflected(parameters: &[Parameter]) -> Value {
-    let described = |Parameter { name, kind, is_required, .. }: &Parameter| {
-        let mut entries = Dictionary::from_iter([("name", Value::from(*name)), ("parmType", kind.name().into())]);
-        entries.insert("isRequired", *is_required);
-        match if let Kind::List(element) = kind { element } else { kind } {
-            Kind::Record(fields) => entries.insert("parmList", reflected(fields)),
-            Kind::Choice(choices) => entries
-                .insert("allowedValues", Value::List(words(choices).map(|word| word.to_uppercase().into()).collect())),
-            _ => {}
-        }
-        Value::Dictionary(entries)
-    };
-    Value::List(parameters.iter().filter(|parameter| parameter.name != Parameter::OTHERS.name).map(described).collect())
-}

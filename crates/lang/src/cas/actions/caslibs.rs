@@ -1,7 +1,7 @@
 //! Actions on caslibs.
 
 use super::tables::QUIET;
-use super::{Action, Call, Kind, Parameter};
+use super::{Action, Call, Kind, Parameter, Role};
 use crate::Result;
 use crate::cas::server::{Caslib, PERSONAL_CASLIB};
 use crate::cas::value::{COUNT, ResultTable, TEXT, Value};
@@ -59,7 +59,7 @@ pub(super) const CASLIB_INFO: Action = Action {
     name: "caslibInfo",
     summary: "Lists the caslibs, or one of them.",
     parameters: &[
-        super::input::CASLIB,
+        super::input::CASLIB.role(Role::Caslib),
         Parameter::new("active", Kind::Flag),
         Parameter::inert("showHidden"),
         Parameter::inert("verbose"),

@@ -5,7 +5,7 @@ use std::io;
 use maser_actions::{Context, Report, TableName};
 use maser_engine::Level;
 use maser_syntax::tree::step::Header;
-use maser_syntax::tree::{FedSqlStatement, Statement};
+use maser_syntax::tree::{self, DataSet, FedSqlStatement, Statement};
 use maser_syntax::{Reader, Scope, Spanned};
 
 use super::output::CAS_OUT;
@@ -114,10 +114,15 @@ fn run_code(call: &mut Call<'_>) -> Result<()> {
     let (mut read, mut written) = (Vec::new(), Vec::new());
     for (step, header) in steps(call)? {
         let inputs = step.inputs().iter().flat_map(|input| call.workspace.places(input).unwrap_or_default());
-        add_names(&mut read, inputs);
-        let outputs =
-            header.outputs.iter().filter_map(|set| call.workspace.place(&set.table, set.options.tag.as_ref()).ok());
-        add_names(&mut written, outputs);
+        inputs.for_each(|place| add_name(&mut read, place, None));
+        for DataSet { table, options } in &header.outputs {
+            let spelling = match &table.value {
+                tree::TableName::Member { name, .. } | tree::TableName::Path(name) => Some(name.trim_end()),
+                _ => None,
+            };
+            let place = call.workspace.place(table, options.tag.as_ref());
+            place.into_iter().for_each(|place| add_name(&mut written, place, spelling));
+        }
         reported(call, |call, reporter| {
             step.run(call.workspace, reporter)?.or_else(|error| reporter.error(error, true))
         })?;
@@ -126,12 +131,12 @@ fn run_code(call: &mut Call<'_>) -> Result<()> {
     call.give_outputs(&written)
 }
 
-fn add_names(names: &mut Vec<TableName>, places: impl Iterator<Item = Place>) {
-    for place in places {
-        match place {
-            Place::Memory(name) if !names.contains(&name) => names.push(name),
-            _ => {}
-        }
+fn add_name(names: &mut Vec<(TableName, String)>, place: Place, spelling: Option<&str>) {
+    if let Place::Memory(name) = place
+        && names.iter().all(|(other, _)| *other != name)
+    {
+        let spelling = spelling.unwrap_or(name.name()).to_owned();
+        names.push((name, spelling));
     }
 }
 

@@ -25,7 +25,7 @@ pub(super) const FREQ: Action = Action {
     summary: "Counts each formatted value of some columns.",
     parameters: &[TABLE, INPUTS, MISSING, RAW, GROUP_LIMIT, CAS_OUT],
     run: |call| {
-        let (input, scope) = call.counted_inputs()?;
+        let (input, scope) = call.counted_inputs(false)?;
         let request =
             Frequency { scope, nomiss: call.arguments.flag("includeMissing") == Some(false), ..Frequency::default() };
         let figures = input.figures(call.ctx(), &request.run(call.ctx(), &input.table)?)?;
@@ -46,7 +46,7 @@ pub(super) const DISTINCT: Action = Action {
     summary: "Counts the distinct values of some columns, exactly.",
     parameters: &[TABLE, INPUTS, MISSING, GROUP_LIMIT, CAS_OUT, Parameter::inert("maxNVals"), Parameter::inert("raw")],
     run: |call| {
-        let (input, scope) = call.counted_inputs()?;
+        let (input, scope) = call.counted_inputs(true)?;
         let mut figures = distinct(call, &input, scope, call.arguments.flag("includeMissing") != Some(false))?;
         // The counts are exact, so none was cut short.
         figures.frame.push(
@@ -69,6 +69,7 @@ pub(super) const TOP_K: Action = Action {
         Parameter::new("topK", Kind::Count),
         Parameter::new("bottomK", Kind::Count),
         Parameter::new("order", Kind::Choice("freq value weight")),
+        Parameter::new("maxTie", Kind::Count),
         WEIGHT,
         AGGREGATOR,
         MISSING,
@@ -118,14 +119,15 @@ pub(super) const CROSS_TAB: Action = Action {
 };
 
 impl Call<'_> {
-    /// The table, and the scope of `inputs=`. With `raw=`, their formats do not count.
-    fn counted_inputs(&self) -> Result<(Input, Scope)> {
+    /// The table, and the scope of `inputs=`. With `raw=`, their formats do not count. Where none is named,
+    /// `with_groups` says whether the columns that make the groups are among them.
+    fn counted_inputs(&self, with_groups: bool) -> Result<(Input, Scope)> {
         let mut input = self.input()?;
         let mut names = input.columns(self.ctx(), &self.arguments, "inputs")?;
         if names.is_empty() {
             let is_counted = |column: &&Column| {
                 matches!(column.kind(), maser_engine::Kind::Number | maser_engine::Kind::Text)
-                    && !input.group_by.contains(&column.name)
+                    && (with_groups || !input.group_by.contains(&column.name))
                     && self.arguments.text("weight").is_none_or(|weight| !maser_engine::same_name(weight, &column.name))
             };
             names = input.table.columns().iter().filter(is_counted).map(|column| column.name.clone()).collect();
@@ -166,7 +168,7 @@ fn distinct(call: &Call<'_>, input: &Input, scope: Scope, missing: bool) -> Resu
 }
 
 fn top_k(call: &mut Call<'_>) -> Result<()> {
-    let ((input, scope), arguments) = (call.counted_inputs()?, &call.arguments);
+    let ((input, scope), arguments) = (call.counted_inputs(true)?, &call.arguments);
     let order = match (arguments.text("order"), call.weight()?) {
         (None | Some("weight"), Some(weight)) => Ranking::Weight(weight),
         (Some("weight"), None) | (_, Some(_)) => {
@@ -179,7 +181,8 @@ fn top_k(call: &mut Call<'_>) -> Result<()> {
         ["topK", "bottomK"].map(|end| arguments.count(end).unwrap_or(1)),
         arguments.flag("includeMissing") != Some(false),
     );
-    let request = TopK { scope: scope.clone(), top, bottom, order, missing, ..TopK::default() };
+    let ties = arguments.count("maxTie").unwrap_or(1).saturating_sub(1);
+    let request = TopK { scope: scope.clone(), top, bottom, ties, order, missing, ..TopK::default() };
     let figures = input.figures(call.ctx(), &request.run(call.ctx(), &input.table)?)?;
     let columns = &[
         ("_Column_", "Column"),
@@ -202,7 +205,7 @@ fn top_k(call: &mut Call<'_>) -> Result<()> {
 }
 
 fn group_by(call: &mut Call<'_>) -> Result<()> {
-    let ((input, scope), ctx, arguments) = (call.counted_inputs()?, call.ctx(), &call.arguments);
+    let ((input, scope), ctx, arguments) = (call.counted_inputs(false)?, call.ctx(), &call.arguments);
     let (variables, weight) = (scope.columns.len(), call.weight()?);
     let request = GroupBy {
         scope: Scope { descending: arguments.is_set("descending"), ..scope },
@@ -214,7 +217,7 @@ fn group_by(call: &mut Call<'_>) -> Result<()> {
     let Figures { mut frame, groups } = input.figures(ctx, &request.run(ctx, &input.table)?)?;
     let score = frame.columns().len() - 1;
     let [above, below] =
-        ["scoreGt", "scoreLt"].map(|bound| arguments.value(bound).and_then(|bound| bound.number().ok()));
+        ["scoreGt", "scoreLt"].map(|bound| arguments.number(bound));
     if above.is_some() || below.is_some() {
         let passes = |score: f64| above.is_none_or(|bound| score > bound) && below.is_none_or(|bound| score < bound);
         let scores = frame.numbers(ctx, score)?;

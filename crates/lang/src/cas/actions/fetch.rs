@@ -8,7 +8,7 @@ use maser_engine::{Column, Frame, SortKey};
 
 use super::input::{TABLE, VARIABLES, variables};
 use super::{Action, Arguments, Call, Kind, Parameter};
-use crate::cas::value::{COUNT, TEXT};
+use crate::cas::value::{COUNT, ResultTable, TEXT, Value};
 use crate::{Error, Result};
 
 const DEFAULT_LAST_ROW: usize = 20;
@@ -24,8 +24,8 @@ pub(super) const FETCH: Action = Action {
     summary: "Gives some rows of a table.",
     parameters: &[
         TABLE,
-        Parameter::new("from", Kind::Count),
-        Parameter::new("to", Kind::Count),
+        Parameter::new("from", Kind::Position),
+        Parameter::new("to", Kind::Position),
         Parameter::new("maxRows", Kind::Count),
         Parameter::new("fetchVars", VARIABLES),
         Parameter::new("sortBy", Kind::List(&Kind::Record(SORT_KEY))).alias("orderBy"),
@@ -45,11 +45,14 @@ fn fetch(call: &mut Call<'_>) -> Result<()> {
     let (mut input, ctx, arguments) = (call.input()?, call.ctx(), &call.arguments);
     let columns = variables(&input.columns(ctx, arguments, "fetchVars")?);
     let order = arguments.records("sortBy").iter().map(sort_key).collect::<Result<Vec<_>>>()?;
-    let from = arguments.count("from").unwrap_or(1);
+    let from = arguments.count("from").unwrap_or(1).max(1);
+    let most = arguments.count("maxRows");
+    if most == Some(0) {
+        return Err(Error::program("maxRows= must be at least 1"));
+    }
+    let usual_end = from.saturating_add(most.unwrap_or(usize::MAX).min(DEFAULT_LAST_ROW) - 1);
     // As in CAS, a last row before the first gives the first alone.
-    let to = arguments.count("to").unwrap_or(from.saturating_add(DEFAULT_LAST_ROW - 1)).max(from);
-    let further = arguments.count("maxRows").unwrap_or(usize::MAX).checked_sub(1);
-    let to = to.min(from.saturating_add(further.ok_or_else(|| Error::program("maxRows= must be at least 1"))?));
+    let to = arguments.count("to").unwrap_or(usual_end).max(from);
     let order = if order.is_empty() { input.order_by.clone() } else { order };
     let rows =
         Fetch { columns, order, from: Some(from), to: Some(to), ..Fetch::default() }.run(ctx, &input.table)?.table;
@@ -72,5 +75,13 @@ fn fetch(call: &mut Call<'_>) -> Result<()> {
             frame = frame.beside(&rows.select(&[position]));
         }
     }
-    call.show("Fetch", Report::new(format!("Selected Rows from Table {}", input.name.name()), frame.into_table()?))
+    let title = format!("Selected Rows from Table {}", input.name.name());
+    let whole = ResultTable::of_report(ctx, "Fetch", Report::new(title, frame.into_table()?))?;
+    let (rows, most) = (whole.rows(), most.unwrap_or(usize::MAX));
+    let _tables = ctx.budget().reserve(Value::from(whole.clone()).weight().bytes.saturating_mul(rows / most))?;
+    for (number, first) in (0..rows.max(1)).step_by(most).enumerate() {
+        let key = if number == 0 { "Fetch".to_owned() } else { format!("Fetch{number}") };
+        call.give(&key, whole.slice(first..rows.min(first.saturating_add(most))));
+    }
+    Ok(())
 }

@@ -1,46 +1,19 @@
-//! Actions on the files of a caslib, and the upload of a program's own files and tables.
+//! Actions on the files of a caslib.
 
-use std::sync::Arc;
+use maser_actions::{Save, reread};
+use maser_storage::Library;
 
-use maser_actions::{Load, Save, reread};
-use maser_engine::Source;
-use maser_storage::{Library, ReadOptions};
-use maser_syntax::Span;
-use maser_syntax::tree::DataSet;
-
-use super::input::{CASLIB, Input, TABLE, VARIABLES};
+use super::import::{IMPORT_OPTIONS, chosen, opened};
+use super::input::{CASLIB, TABLE, VARIABLES};
 use super::output::CAS_OUT;
 use super::tables::QUIET;
 use super::{Action, Arguments, Call, Kind, Parameter};
-use crate::cas::Session;
-use crate::cas::value::{COUNT, Dictionary, ResultTable, TEXT, Value};
-use crate::tables::{File, Output, Place, Unstated, refuse_output_options};
+use crate::cas::value::{COUNT, ResultTable, TEXT, Value};
 use crate::workspace::{Workspace, counted};
 use crate::{Error, Result};
 
-const IMPORTED: &[Parameter] = &[
-    Parameter::new("name", Kind::Text),
-    Parameter::new("type", Kind::Choice("double char varchar int32 int64 date datetime time")),
-    Parameter::new("format", Kind::Text),
-    Parameter::new("label", Kind::Text),
-    Parameter::inert("length"),
-];
-
-const IMPORT_OPTIONS: Parameter = Parameter::new(
-    "importOptions",
-    Kind::Record(&[
-        Parameter::new("fileType", Kind::Choice("auto csv delimited parquet basesas hdat")),
-        Parameter::new("delimiter", Kind::Text),
-        Parameter::new("getNames", Kind::Flag),
-        Parameter::new("encoding", Kind::Text),
-        Parameter::new("vars", Kind::Any),
-        Parameter::inert("guessRows"),
-        Parameter::inert("varChars"),
-    ]),
-);
-
-const GROUP_BY: Parameter = Parameter::new("groupBy", VARIABLES);
-const ORDER_BY: Parameter = Parameter::new("orderBy", VARIABLES);
+pub(super) const GROUP_BY: Parameter = Parameter::new("groupBy", VARIABLES);
+pub(super) const ORDER_BY: Parameter = Parameter::new("orderBy", VARIABLES);
 
 pub(super) const LOAD_TABLE: Action = Action {
     name: "loadTable",
@@ -96,17 +69,8 @@ pub(super) const DELETE_SOURCE: Action = Action {
     run: delete_source,
 };
 
-const UPLOAD: &[Parameter] = &[
-    Parameter::new("path", Kind::Text),
-    CAS_OUT,
-    IMPORT_OPTIONS,
-    GROUP_BY,
-    ORDER_BY,
-    Parameter::new("append", Kind::Flag),
-];
-
 /// A file's name without its folders and its endings.
-fn stem(path: &str) -> &str {
+pub(super) fn stem(path: &str) -> &str {
     let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().trim_end_matches(".gz");
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
@@ -120,7 +84,7 @@ fn as_parquet(name: &str) -> String {
 }
 
 /// A file's ending decides how it is read or written, so `fileType=` must not say otherwise.
-fn require_file_type(options: &Arguments, path: &str) -> Result<()> {
+pub(super) fn require_file_type(options: &Arguments, path: &str) -> Result<()> {
     let Some(stated) = options.text("fileType").filter(|stated| *stated != "auto") else { return Ok(()) };
     let fitting: &[&str] = match path.to_lowercase().rsplit_once('.') {
         _ if maser_storage::is_csv_path(path) => &["csv", "delimited"],
@@ -170,110 +134,11 @@ fn load_table(call: &mut Call<'_>) -> Result<()> {
         output.insert("promote", true);
         call.arguments.0.insert("casOut", Value::Dictionary(output));
     }
-    let load = || call.write(stem(&name), |workspace| chosen(workspace, opened(workspace, &path, &given)?, &given));
+    let rows = |workspace: &Workspace| chosen(workspace, opened(&workspace.ctx, &path, &given)?, &given);
+    let load = || call.write(stem(&name), rows);
     let table = reread(load, Error::is_changed_file)?;
     call.give_name(&table);
     Ok(())
-}
-
-/// A file's rows as `importOptions=` has them read, with the columns that it describes.
-fn opened(workspace: &Workspace, path: &str, arguments: &Arguments) -> Result<(Arc<dyn Source>, Vec<Arguments>)> {
-    let (given, mut options) = (arguments.record("importOptions").unwrap_or_default(), ReadOptions::default());
-    require_file_type(&given, path)?;
-    for name in ["delimiter", "encoding"] {
-        if let Some(value) = given.value(name) {
-            options.set(name, &value.to_string()).map_err(|reason| Error::program(format!("in {name}=, {reason}")))?;
-        }
-    }
-    options.csv.header = given.flag("getNames");
-    let columns = imported_columns(&given)?;
-    for column in &columns {
-        let stated = match column.text("type") {
-            None => continue,
-            Some("char" | "varchar") => "text",
-            Some("int32" | "int64") => "integer",
-            Some("double") => "number",
-            Some(other) => other,
-        };
-        options.set("types", &format!("{}:{stated}", column.required_text("name")?)).map_err(Error::program)?;
-    }
-    Ok((maser_actions::Input { options, ..maser_actions::Input::path(path) }.open(&workspace.ctx)?, columns))
-}
-
-/// `vars=` of `importOptions=` lists columns that say their names, or is a dictionary by name.
-fn imported_columns(options: &Arguments) -> Result<Vec<Arguments>> {
-    let conformed = |name: Option<&str>, column: &Value| {
-        let Value::Dictionary(column) = column else {
-            return Err(column.unlike("a dictionary that describes a column"));
-        };
-        let mut column = column.clone();
-        name.into_iter().for_each(|name| column.insert("name", name));
-        Arguments::conform(&column, IMPORTED, "importOptions.vars")
-    };
-    match options.value("vars") {
-        Some(Value::Dictionary(columns)) => {
-            columns.iter().map(|(name, column)| conformed(Some(name), column)).collect()
-        }
-        _ => options.list("vars").iter().map(|column| conformed(None, column)).collect(),
-    }
-}
-
-/// The rows that `where=` chooses, with the columns of `vars=`, laid out by `groupBy=` and `orderBy=`.
-fn chosen(
-    workspace: &Workspace,
-    (mut rows, described): (Arc<dyn Source>, Vec<Arguments>),
-    given: &Arguments,
-) -> Result<Arc<dyn Source>> {
-    let (ctx, mut given) = (&workspace.ctx, given.clone());
-    if let Some(condition) = given.text("where") {
-        rows = maser_step::filter(ctx, rows, &maser_syntax::parse_condition(condition)?, &workspace.step_settings())?;
-        given.0.remove("where");
-    }
-    if described.is_empty() && ["vars", "groupBy", "orderBy"].iter().all(|list| given.value(list).is_none()) {
-        return Ok(rows);
-    }
-    let (name, keep) = (rows.name().to_owned(), super::input::variables(&given.names("vars")));
-    let selection = maser_actions::Selection { keep, ..Default::default() };
-    let table = Load { inputs: vec![maser_actions::Input::source(rows)], selection, layout: None }.run(ctx)?;
-    let is_kept = |column: &Arguments| {
-        column.text("name").is_some_and(|name| maser_engine::find_column(table.columns(), name).is_ok())
-    };
-    let described =
-        Vec::from_iter(described.into_iter().filter(|column| given.value("vars").is_none() || is_kept(column)));
-    let table = super::input::described(ctx, table, &described)?;
-    Ok(Input::new(ctx, maser_actions::TableName::new("", &name), &table, &given)?.laid_out(ctx)?.source(name))
-}
-
-/// Loads a program's own table, or the file that `path=` names, into a session.
-pub(in crate::cas) fn upload(
-    workspace: &mut Workspace,
-    session: &Session,
-    data: Option<&DataSet>,
-    given: &Dictionary,
-    span: &Span,
-) -> Result<()> {
-    let arguments = Arguments::conform(given, UPLOAD, "upload")?;
-    let source = match (data, arguments.text("path")) {
-        (Some(DataSet { table, options }), None) => {
-            refuse_output_options(options).and_then(|()| workspace.place(table, options.tag.as_ref()))?
-        }
-        (None, Some(path)) => Place::File(File::Path(workspace.fileref(path).unwrap_or(path).to_owned())),
-        _ => return Err(Error::program("an upload takes either a file or a table")),
-    };
-    let (name, mut options) =
-        arguments.record("casOut").unwrap_or_default().destination(session, stem(source.stem()), span)?;
-    options.append = arguments.is_set("append").then(|| span.clone());
-    let outputs = [Output { place: Place::Memory(name), span, options: &options }];
-    let rows = |workspace: &Workspace| {
-        let rows = match data {
-            Some(data) => {
-                (workspace.open_input(&source, &data.options, &mut Default::default(), Ok)?.source, Vec::new())
-            }
-            None => opened(workspace, &source.to_string(), &arguments)?,
-        };
-        chosen(workspace, rows, &arguments)
-    };
-    reread(|| workspace.write(&outputs, Unstated::Import, rows), Error::is_changed_file)
 }
 
 fn save(call: &mut Call<'_>) -> Result<()> {
@@ -281,7 +146,7 @@ fn save(call: &mut Call<'_>) -> Result<()> {
     for list in ["groupBy", "orderBy"] {
         arguments.value(list).into_iter().for_each(|columns| table.0.insert(list, columns.clone()));
     }
-    let input = call.input_of(&table)?;
+    let input = call.input_of(&table)?.strictly_listed(&table)?;
     let (folder, name) = call.file(
         &arguments.text("name").map_or_else(|| input.name.name().to_lowercase(), |name| as_parquet(name.trim_end())),
     )?;

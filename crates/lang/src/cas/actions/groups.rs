@@ -57,8 +57,7 @@ impl Call<'_> {
             return self.give_groups("", input, figures, presentation);
         }
         let table = with_formatted(self.ctx(), &figures.frame, figures.groups)?.into_table()?;
-        let name = self.write("", |_| Ok(table.source("the result")))?;
-        self.give_outputs(&[name])
+        self.store_output(table)
     }
 
     /// `prefix` goes before each key.
@@ -119,7 +118,7 @@ impl Figures {
         }
         let renamed = |(own, shown): &(&str, &str)| {
             let column = rest.select(&[find_column(rest.columns(), own).ok()?]);
-            Some(column.described(|column| Column { name: (*shown).to_owned(), label: None, ..column }))
+            Some(column.described(|column| Column { name: (*shown).to_owned(), ..column }))
         };
         presentation
             .columns

@@ -2,12 +2,12 @@
 
 use arrow::datatypes::DataType;
 use chrono::{NaiveDate, TimeDelta};
-use maser_actions::{Contents, TableName, Times};
-use maser_engine::{Column, Frame, Table};
+use maser_actions::{Contents, Context, Scope, Summary, TableName, Times};
+use maser_engine::{Column, Frame, Statistic, Table};
 use maser_missing::MISSING;
 
 use super::input::{CASLIB, INPUTS, NAME, TABLE};
-use super::{Action, Call, Kind, Parameter};
+use super::{Action, Call, Kind, Parameter, Role};
 use crate::Result;
 use crate::cas::value::{COUNT, NUMBER, ResultTable, TEXT, Value, type_name};
 
@@ -27,7 +27,7 @@ pub(super) const TABLE_INFO: Action = Action {
     name: "tableInfo",
     summary: "Lists the tables of a caslib, or one of them.",
     parameters: &[
-        Parameter::new("name", Kind::Text).alias("table"),
+        Parameter::new("name", Kind::Text).alias("table").role(Role::TableName),
         CASLIB,
         Parameter::new("quiet", Kind::Flag),
         Parameter::new("wildIgnore", Kind::Flag),
@@ -173,6 +173,20 @@ fn table_details(call: &mut Call<'_>) -> Result<()> {
         .map(|table| call.give_table(table))
 }
 
+/// The integer columns among these that have a missing value. CAS's integers have none, so its clients would pass over
+/// such a column when they fill or drop missing values.
+fn integers_with_gaps(ctx: &Context, table: &Table, positions: &[usize]) -> Result<Vec<usize>> {
+    let integers = Vec::from_iter(positions.iter().copied().filter(|&at| type_name(&table.columns()[at]) == "int64"));
+    if integers.is_empty() {
+        return Ok(integers);
+    }
+    let names = Vec::from_iter(integers.iter().map(|&at| table.columns()[at].name.clone()));
+    let scope = Scope { columns: super::input::variables(&names), ..Scope::default() };
+    let counts = Summary { scope, stats: vec![Statistic::NMiss], ..Summary::default() }.run(ctx, table)?.table;
+    let counts = Frame::of(ctx, &counts, &[counts.columns().len() - 1])?.numbers(ctx, 0)?;
+    Ok(integers.into_iter().zip(counts.iter()).filter(|(_, gaps)| **gaps > 0.0).map(|(at, _)| at).collect())
+}
+
 fn column_info(call: &mut Call<'_>) -> Result<()> {
     let mut input = call.input()?;
     let listed = input.columns(call.ctx(), &call.arguments, "inputs")?;
@@ -181,6 +195,7 @@ fn column_info(call: &mut Call<'_>) -> Result<()> {
         true => Vec::from_iter(0..all.len()),
         false => maser_actions::resolve(&super::input::variables(&listed), all)?,
     };
+    let with_gaps = integers_with_gaps(call.ctx(), &input.table, &positions)?;
     let row = |(position, number): (usize, i64)| -> [Value; 9] {
         let column: &Column = &all[position];
         let (format, width, decimals) = Contents::format_parts(column);
@@ -198,7 +213,7 @@ fn column_info(call: &mut Call<'_>) -> Result<()> {
             name,
             label,
             number.into(),
-            type_name(column).into(),
+            if with_gaps.contains(&position) { "double" } else { type_name(column) }.into(),
             length.into(),
             shown_length.into(),
             format.into(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use maser_actions::{Context, Load, NewColumn, TableName, Temporary, Variable, Where, given_format, resolve_names};
 use maser_engine::{Select, SortKey, Table, find_column};
 
-use super::{Arguments, Call, Kind, Parameter};
+use super::{Arguments, Call, Kind, Parameter, Role};
 use crate::Result;
 
 pub(super) const VARIABLE: &[Parameter] = &[
@@ -18,7 +18,7 @@ pub(super) const VARIABLE: &[Parameter] = &[
 pub(super) const VARIABLES: Kind = Kind::List(&Kind::Record(VARIABLE));
 
 pub(super) const CASLIB: Parameter = Parameter::new("caslib", Kind::Text).alias("lib");
-pub(super) const NAME: Parameter = Parameter::required("name", Kind::Text).alias("table");
+pub(super) const NAME: Parameter = Parameter::required("name", Kind::Text).alias("table").role(Role::TableName);
 pub(super) const INPUTS: Parameter = Parameter::new("inputs", VARIABLES).alias("input");
 
 pub(super) const TABLE_FIELDS: &[Parameter] = &[
@@ -30,14 +30,16 @@ pub(super) const TABLE_FIELDS: &[Parameter] = &[
     Parameter::new("orderBy", VARIABLES),
     Parameter::new("computedVars", VARIABLES).alias("compVars"),
     Parameter::new("computedVarsProgram", Kind::Text).alias("compPgm"),
+    Parameter::new("importOptions", Kind::Record(&[Parameter::new("fileType", Kind::Choice("auto"))])),
     Parameter::inert("computedOnDemand"),
     Parameter::inert("groupByMode"),
     Parameter::inert("onDemand"),
     Parameter::inert("singlePass"),
 ];
 
-pub(super) const TABLE: Parameter = Parameter::required("table", Kind::Record(TABLE_FIELDS));
+pub(super) const TABLE: Parameter = Parameter::required("table", Kind::Record(TABLE_FIELDS)).role(Role::Input);
 
+#[derive(Clone)]
 pub(super) struct Input {
     pub(super) name: TableName,
     /// The chosen rows, with the computed columns after all the others.
@@ -86,6 +88,12 @@ impl Input {
         Ok(if names.is_empty() { self.listed.clone() } else { names })
     }
 
+    /// Leaves out the computed columns that VARS= does not name.
+    pub(super) fn strictly_listed(mut self, given: &Arguments) -> Result<Self> {
+        self.listed = column_names(&given.names("vars"), &self.table)?;
+        Ok(self)
+    }
+
     /// The table with only the columns of VARS=, and those that group and order it.
     pub(super) fn narrowed(&self, ctx: &Context) -> Result<Table> {
         if self.listed.is_empty() {
@@ -109,6 +117,11 @@ pub(super) fn chosen_rows(given: &Arguments) -> Where {
 
 pub(super) fn variables(names: &[String]) -> Vec<Variable> {
     names.iter().cloned().map(Variable::Name).collect()
+}
+
+/// A column's name as a program may write it, whatever characters it has.
+pub(super) fn literal(name: &str) -> String {
+    format!("'{}'n", name.replace('\'', "''"))
 }
 
 /// The names as the table spells them, each once.

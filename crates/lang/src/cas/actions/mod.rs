@@ -1,5 +1,6 @@
 //! The table of actions. Each declares its parameters, and is called with values and gives named results.
 
+mod aggregate;
 mod builtins;
 mod call;
 mod caslibs;
@@ -9,19 +10,24 @@ mod counts;
 mod fetch;
 mod files;
 mod groups;
+mod histogram;
 mod iml;
+mod import;
 mod info;
 mod input;
 mod output;
 mod parameters;
+mod reflection;
+mod reshaping;
 mod sessions;
 mod statistics;
 mod tables;
 
 pub(super) use call::{Call, add_table};
-pub(super) use files::upload;
+pub(super) use import::upload;
 pub(super) use groups::GROUP_LIST;
 pub(super) use output::conformed_output;
+use parameters::Role;
 pub(super) use parameters::{Arguments, Kind, Parameter, parameter};
 
 use super::value::Dictionary;
@@ -65,6 +71,8 @@ const TABLE: ActionSet = ActionSet {
         info::TABLE_EXISTS,
         info::TABLE_INFO,
         changes::UPDATE,
+        import::UPLOAD,
+        tables::VIEW,
     ],
 };
 
@@ -90,6 +98,11 @@ const SETS: &[ActionSet] = &[
     TABLE,
     SIMPLE,
     ActionSet { name: "percentile", actions: &[statistics::PERCENTILE] },
+    ActionSet { name: "aggregation", actions: &[aggregate::AGGREGATE] },
+    ActionSet { name: "dataPreprocess", actions: &[histogram::HISTOGRAM] },
+    ActionSet { name: "deduplication", actions: &[reshaping::DEDUPLICATE] },
+    ActionSet { name: "sampling", actions: &[reshaping::SRS, reshaping::STRATIFIED] },
+    ActionSet { name: "transpose", actions: &[reshaping::TRANSPOSE] },
     ActionSet { name: "dataStep", actions: &[code::RUN_CODE] },
     ActionSet { name: "fedSql", actions: &[code::EXEC_DIRECT] },
     ActionSet { name: "sccasl", actions: &[code::RUN_CASL] },

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use maser_actions::TableName;
-use maser_engine::Source;
+use maser_engine::{Source, Table};
 use maser_syntax::tree::TableOptions;
 use maser_syntax::{Span, Spanned};
 
 use super::input::CASLIB;
-use super::{Arguments, Call, Kind, Parameter};
+use super::{Arguments, Call, Kind, Parameter, Role};
 use crate::cas::Session;
 use crate::cas::value::{COUNT, Dictionary, ResultTable, TEXT, Value};
 use crate::tables::{Output, Place, Unstated};
 use crate::workspace::Workspace;
 use crate::{Error, Result};
 
-const FIELDS: &[Parameter] = &[
+pub(super) const OUTPUT_FIELDS: &[Parameter] = &[
     Parameter::new("name", Kind::Text),
     CASLIB,
     Parameter::new("replace", Kind::Flag),
@@ -30,10 +30,11 @@ const FIELDS: &[Parameter] = &[
     Parameter::inert("threadBlockSize"),
 ];
 
-pub(super) const CAS_OUT: Parameter = Parameter::new("casOut", Kind::Record(FIELDS)).alias("out outTable");
+pub(super) const OUTPUT: Kind = Kind::Record(OUTPUT_FIELDS);
+pub(super) const CAS_OUT: Parameter = Parameter::new("casOut", OUTPUT).alias("out outTable").role(Role::Output);
 
 pub(in crate::cas) fn conformed_output(given: &Dictionary) -> Result<Arguments> {
-    Arguments::conform(given, FIELDS, "casOut")
+    Arguments::conform(given, OUTPUT_FIELDS, "casOut")
 }
 
 impl Arguments {
@@ -75,11 +76,28 @@ impl Call<'_> {
         Ok((1..).map(|number: usize| format!("_{stem}{number}")).find(is_free).unwrap_or_default())
     }
 
-    /// Gives a result with a row for each of these tables.
-    pub(super) fn give_sizes(&mut self, key: &str, title: &str, names: &[TableName]) -> Result<()> {
-        let row = |name: &TableName| -> Option<[Value; 4]> {
+    /// Writes each table where its `casOut` says, all or none, and gives their sizes.
+    pub(super) fn store(&mut self, tables: &[(Arguments, Table)]) -> Result<()> {
+        let destinations = tables.iter().map(|(given, _)| given.destination(self.session, "", self.span));
+        let destinations = destinations.collect::<Result<Vec<_>>>()?;
+        let output = |(name, options)| Output { place: Place::Memory(TableName::clone(name)), span: self.span, options };
+        let outputs = Vec::from_iter(destinations.iter().map(|(name, options)| output((name, options))));
+        let sources = tables.iter().map(|(_, table)| table.source("the result")).collect();
+        self.workspace.write_each(&outputs, Unstated::Import, |_| Ok(sources))?;
+        let spelled = |((name, _), (given, _)): ((TableName, _), &(Arguments, _))| (name, given.texts("name").concat());
+        self.give_outputs(&Vec::from_iter(destinations.into_iter().zip(tables).map(spelled)))
+    }
+
+    /// As [`Self::store`], for the action's own `casOut`.
+    pub(super) fn store_output(&mut self, table: Table) -> Result<()> {
+        self.store(&[(self.arguments.record("casOut").unwrap_or_default(), table)])
+    }
+
+    /// Gives a result with a row for each of these tables, which come with their names as they were spelled.
+    pub(super) fn give_sizes(&mut self, key: &str, title: &str, names: &[(TableName, String)]) -> Result<()> {
+        let row = |(name, spelling): &(TableName, String)| -> Option<[Value; 4]> {
             let table = self.workspace.catalog.get(name).ok()?;
-            Some([name.caslib()?.into(), name.name().into(), table.rows().into(), table.columns().len().into()])
+            Some([name.caslib()?.into(), spelling.as_str().into(), table.rows().into(), table.columns().len().into()])
         };
         let columns = [("casLib", TEXT), ("Name", TEXT), ("Rows", COUNT), ("Columns", COUNT)];
         let table = ResultTable::of_rows(key, title, &columns, names.iter().filter_map(row))?;
@@ -89,7 +107,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub(super) fn give_outputs(&mut self, names: &[TableName]) -> Result<()> {
+    pub(super) fn give_outputs(&mut self, names: &[(TableName, String)]) -> Result<()> {
         self.give_sizes("OutputCasTables", "Output CAS Tables", names)
     }
 }

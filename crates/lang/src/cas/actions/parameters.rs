@@ -11,12 +11,25 @@ pub(in crate::cas) struct Parameter {
     aliases: &'static str,
     pub(in crate::cas) kind: Kind,
     pub(super) is_required: bool,
+    pub(super) role: Option<Role>,
+}
+
+/// What a client may put in a parameter when it is given a table.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    /// The table with its chosen rows and columns.
+    Input,
+    Output,
+    TableName,
+    Caslib,
 }
 
 pub(in crate::cas) enum Kind {
     Flag,
     /// A whole number that is not negative.
     Count,
+    /// A whole number, which arrives as 0 if it is negative.
+    Position,
     Number,
     Text,
     /// Text that chooses rows. Nil arrives as a blank, where any other parameter would be left out.
@@ -37,11 +50,11 @@ impl Parameter {
     pub(super) const OTHERS: Self = Self::new("*", Kind::Any);
 
     pub(super) const fn new(name: &'static str, kind: Kind) -> Self {
-        Self { name, aliases: "", kind, is_required: false }
+        Self { name, aliases: "", kind, is_required: false, role: None }
     }
 
     pub(super) const fn required(name: &'static str, kind: Kind) -> Self {
-        Self { name, aliases: "", kind, is_required: true }
+        Self { name, aliases: "", kind, is_required: true, role: None }
     }
 
     pub(super) const fn inert(name: &'static str) -> Self {
@@ -50,6 +63,11 @@ impl Parameter {
 
     pub(super) const fn alias(mut self, aliases: &'static str) -> Self {
         self.aliases = aliases;
+        self
+    }
+
+    pub(super) const fn role(mut self, role: Role) -> Self {
+        self.role = Some(role);
         self
     }
 }
@@ -75,7 +93,7 @@ impl Kind {
     pub(super) fn name(&self) -> &'static str {
         match self {
             Self::Flag => "boolean",
-            Self::Count => "int64",
+            Self::Count | Self::Position => "int64",
             Self::Number => "double",
             Self::Text | Self::Condition | Self::Choice(_) => "string",
             Self::List(_) | Self::Record(_) => "value_list",
@@ -112,7 +130,8 @@ impl Kind {
                 "false" | "no" | "0" => Ok(false.into()),
                 _ => Err(value.unlike("true or false")),
             },
-            (Self::Count, _) => value.count().map(|count| Value::Integer(count.try_into().unwrap_or(i64::MAX))),
+            (Self::Position, _) if value.number().is_ok_and(|number| number < 0.0) => Ok(Value::Integer(0)),
+            (Self::Count | Self::Position, _) => value.count().map(|count| Value::Integer(count.try_into().unwrap_or(i64::MAX))),
             (Self::Number, _) => value.number().map(Value::Double),
             (Self::Condition, Value::Nothing) => Ok("".into()),
             (Self::Text | Self::Condition, _) => value.text().map(Value::Text),
@@ -173,6 +192,10 @@ impl Arguments {
 
     pub(super) fn count(&self, name: &str) -> Option<usize> {
         self.value(name)?.count().ok()
+    }
+
+    pub(super) fn number(&self, name: &str) -> Option<f64> {
+        self.value(name)?.number().ok()
     }
 
     /// Blank text counts as none.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use maser_actions::{Correlation, GroupInfo, Percentile, Shape, Summary};
+use maser_actions::{Context, Correlation, GroupInfo, Percentile, Shape, Summary};
 use maser_engine::{Column, Frame, Statistic, find_column};
 use maser_syntax::vocabulary::words;
 
@@ -10,16 +10,16 @@ use super::groups::{Figures, Presentation, with_formatted};
 use super::input::{INPUTS, Input, TABLE, VARIABLES, column_names};
 use super::output::CAS_OUT;
 use super::{Action, Call, Kind, Parameter};
-use crate::cas::value::COUNT;
+use crate::cas::value::{COUNT, NUMBER};
 use crate::workspace::counted;
 use crate::{Error, Result};
 
-const STATISTICS: &str = "min max n nmiss mean sum std stderr var uss css cv t tstat probt skewness kurtosis";
-const SUBSET: Parameter = Parameter::new("subSet", Kind::List(&Kind::Choice(STATISTICS))).alias("summarySubset");
+pub(super) const STATISTICS: &str = "css cv kurtosis max mean min n nmiss probt skewness std stderr sum t tstat uss var";
+pub(super) const SUBSET: Parameter = Parameter::new("subSet", Kind::List(&Kind::Choice(STATISTICS))).alias("summarySubset");
 pub(super) const GROUP_LIMIT: Parameter = Parameter::new("groupByLimit", Kind::Count);
 pub(super) const MISSING: Parameter = Parameter::new("includeMissing", Kind::Flag).alias("missing");
 
-const SUMMARY_COLUMNS: &[(&str, &str)] = &[
+pub(super) const SUMMARY_COLUMNS: &[(&str, &str)] = &[
     ("_Column_", "Column"),
     ("_Min_", "Min"),
     ("_Max_", "Max"),
@@ -45,7 +45,8 @@ pub(super) const SUMMARY: Action = Action {
     parameters: &[TABLE, INPUTS, SUBSET, GROUP_LIMIT, CAS_OUT],
     run: |call| {
         let mut input = call.input()?;
-        let figures = summary(call, &mut input)?;
+        let names = call.numeric_inputs(&mut input)?;
+        let figures = summary(call, &input, names, &call.arguments.texts("subSet"))?;
         call.deliver(
             &input,
             &figures,
@@ -139,8 +140,9 @@ impl Call<'_> {
     }
 }
 
-fn summary(call: &Call<'_>, input: &mut Input) -> Result<Figures> {
-    let (ctx, names, asked) = (call.ctx(), call.numeric_inputs(input)?, call.arguments.texts("subSet"));
+/// The statistics that are `asked`, or if none is, all.
+pub(super) fn summary(call: &Call<'_>, input: &Input, names: Vec<String>, asked: &[String]) -> Result<Figures> {
+    let ctx = call.ctx();
     let wants = |spellings: &'static str| {
         asked.is_empty() || words(spellings).any(|word| asked.iter().any(|own| own.eq_ignore_ascii_case(word)))
     };
@@ -169,12 +171,37 @@ fn summary(call: &Call<'_>, input: &mut Input) -> Result<Figures> {
         let shape = Shape { by: input.group_by.clone(), columns: names }.run(&ctx, &input.table)?;
         frame = frame.beside(&shape.select(&shapes));
     }
-    Ok(Figures { frame, ..figures })
+    let figures = Figures { frame, ..figures };
+    if call.arguments.value("casOut").is_some() { Ok(figures) } else { dressed(ctx, figures) }
+}
+
+/// The figures as doubles, with the labels and formats that CAS's clients show them by.
+fn dressed(ctx: &Context, Figures { frame, groups }: Figures) -> Result<Figures> {
+    let mut all = frame.select(&Vec::from_iter(0..groups));
+    for (position, column) in frame.columns().iter().enumerate().skip(groups) {
+        let (label, format) = match column.name.as_str() {
+            "_Column_" => (Some("Analysis Variable"), None),
+            "_Min_" => (Some("Minimum"), Some("D8.4")),
+            "_Max_" => (Some("Maximum"), Some("D8.4")),
+            "_NMiss_" => (Some("Number Missing"), Some("BEST10.")),
+            "_NObs_" | "_Sum_" => (None, Some("BEST10.")),
+            _ => (None, Some("D8.4")),
+        };
+        let column = Column { label: label.map(str::to_owned), format: format.map(str::to_owned), ..column.clone() };
+        if matches!(column.name.as_str(), "_NObs_" | "_NMiss_") {
+            let counts = Arc::new(arrow::array::Float64Array::new(frame.numbers(ctx, position)?, None));
+            all.push(ctx, Column { data_type: NUMBER, ..column }, counts)?;
+        } else {
+            all = all.beside(&frame.select(&[position]).described(|_| column.clone()));
+        }
+    }
+    Ok(Figures { frame: all, groups })
 }
 
 fn md_summary(call: &mut Call<'_>) -> Result<()> {
     let presentation = Presentation { name: "MDSummary", title: "Descriptive Statistics", columns: SUMMARY_COLUMNS };
-    let (whole, mut sets) = (call.input()?, call.arguments.records("sets"));
+    let (mut whole, mut sets) = (call.input()?, call.arguments.records("sets"));
+    let (names, asked) = (call.numeric_inputs(&mut whole)?, call.arguments.texts("subSet"));
     sets.extend(sets.is_empty().then(Default::default));
     if sets.len() > 1 && call.arguments.value("casOut").is_some() {
         return Err(Error::program("casOut= takes the result of one set"));
@@ -182,8 +209,8 @@ fn md_summary(call: &mut Call<'_>) -> Result<()> {
     for (set, number) in sets.iter().zip(1..) {
         let own = Input::new(call.ctx(), whole.name.clone(), &whole.table, set)?;
         let group_by = column_names(&[&whole.group_by[..], &own.group_by].concat(), &own.table)?;
-        let mut input = Input { group_by, listed: whole.listed.clone(), ..own };
-        let figures = summary(call, &mut input)?;
+        let input = Input { group_by, ..own };
+        let figures = summary(call, &input, names.clone(), &asked)?;
         match sets.len() {
             1 => call.deliver(&input, &figures, &presentation)?,
             _ => {
@@ -239,6 +266,8 @@ fn group_by_info(call: &mut Call<'_>) -> Result<()> {
     let (mut input, arguments, ctx) = (call.input()?, call.arguments.clone(), call.ctx().clone());
     input.listed.clear();
     let (inputs, copied) = (input.columns(&ctx, &arguments, "inputs")?, input.columns(&ctx, &arguments, "copyVars")?);
+    // A client sends its selected columns as inputs= whenever it counts a table's groups.
+    let inputs = if arguments.is_set("noVars") && !input.group_by.is_empty() { Vec::new() } else { inputs };
     let by = column_names(&[&input.group_by[..], &inputs].concat(), &input.table)?;
     if by.is_empty() {
         return Err(Error::program("groupByInfo needs inputs=, or groupBy= in its table="));
@@ -270,6 +299,9 @@ fn group_by_info(call: &mut Call<'_>) -> Result<()> {
         call.workspace.note(&format!("The {rows} of {} make {groups}.", input.name.name()));
     }
     let table = with_formatted(&ctx, &frame, if wants("f") { request.by.len() } else { 0 })?.into_table()?;
-    let name = call.write(&call.unused_name("GROUPS")?, |_| Ok(table.source("the groups")))?;
-    call.give_outputs(&[name])
+    let mut output = arguments.record("casOut").unwrap_or_default();
+    if output.text("name").is_none() {
+        output.0.insert("name", call.unused_name("GROUPS")?);
+    }
+    call.store(&[(output, table)])
 }

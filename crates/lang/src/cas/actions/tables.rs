@@ -3,9 +3,10 @@
 use maser_actions::{Partition, TableName};
 use maser_engine::{Layout, Table, find_column};
 
-use super::input::{CASLIB, Input, NAME, TABLE, column_names, described, with_columns};
+use super::input::{CASLIB, Input, NAME, TABLE, TABLE_FIELDS, column_names, described, with_columns};
 use super::output::CAS_OUT;
 use super::{Action, Arguments, Call, Kind, Parameter};
+use crate::cas::value::Value;
 use crate::{Error, Result};
 
 pub(super) const QUIET: Parameter = Parameter::new("quiet", Kind::Flag);
@@ -41,10 +42,23 @@ pub(super) const PARTITION: Action = Action {
     name: "partition",
     summary: "Copies a table, partitioned by its groupBy= and ordered by its orderBy=.",
     parameters: &[TABLE, CAS_OUT],
-    run: copy,
+    run: |call| copy(call, Input::strictly_listed),
 };
 
-pub(super) const COPY_TABLE: Action = Action { name: "copyTable", summary: "Copies a table.", ..PARTITION };
+pub(super) const COPY_TABLE: Action = Action { name: "copyTable", summary: "Copies a table.", run: |call| copy(call, |input, _| Ok(input)), ..PARTITION };
+
+pub(super) const VIEW: Action = Action {
+    name: "view",
+    summary: "Gives a name to some rows and columns of a table, as they are now.",
+    parameters: &[
+        Parameter::required("name", Kind::Text),
+        CASLIB,
+        Parameter::required("tables", Kind::List(&Kind::Record(TABLE_FIELDS))),
+        Parameter::new("replace", Kind::Flag),
+        Parameter::new("promote", Kind::Flag),
+    ],
+    run: view,
+};
 
 const ALTERATION: &[Parameter] = &[
     Parameter::required("name", Kind::Text),
@@ -107,14 +121,27 @@ impl Input {
     }
 }
 
-fn copy(call: &mut Call<'_>) -> Result<()> {
+fn copy(call: &mut Call<'_>, choose: fn(Input, &Arguments) -> Result<Input>) -> Result<()> {
     let given = call.arguments.record("table").unwrap_or_default();
     let source = call.table_name(&given)?;
     let name = call.write(&call.unused_name("COPY")?, |workspace| {
         let input = Input::new(&workspace.ctx, source.clone(), &workspace.stored(&source)?, &given)?;
-        Ok(input.laid_out(&workspace.ctx)?.source(source.to_string()))
+        Ok(choose(input, &given)?.laid_out(&workspace.ctx)?.source(source.to_string()))
     })?;
     call.give_name(&name);
+    Ok(())
+}
+
+fn view(call: &mut Call<'_>) -> Result<()> {
+    let [given] = &call.arguments.records("tables")[..] else {
+        return Err(Error::program("a view shows one table").with_help("fedSql.execDirect joins tables"));
+    };
+    let table = call.input_of(given)?.strictly_listed(given)?.laid_out(call.ctx())?;
+    let own = Value::Dictionary(call.arguments.0.clone());
+    call.arguments.0.insert("casOut", own);
+    let name = call.write("", |_| Ok(table.source("the view")))?;
+    call.give("caslib", name.caslib().unwrap_or_default());
+    call.give("viewName", name.name());
     Ok(())
 }
 
