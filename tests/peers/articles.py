@@ -1,10 +1,14 @@
 """The programs of published articles run as printed, after a prelude that gives them their libraries."""
 
+import contextlib
+import io
 import re
 import sys
 import tempfile
+from typing import Any
 
 from common import expect, material, run
+from served import server
 
 
 def programs(article: str, start: str, end: str) -> list[str]:
@@ -44,6 +48,23 @@ def billion() -> None:
     [count], [made], [whole], [node] = run(program, "--threads", "370")
     counts = [int(count["_Rows_"]), int(made["Rows"]), int(whole["Rows"]), int(node["Rows"])]
     expect(counts, [size // 3 + size // 5 - size // 15] * 4, "the rows of the step and of the action")
+
+
+def threads_from_python() -> None:
+    """It runs as printed but for the port, for which the check takes a free one."""
+    text = material("articles/threaded-data-step.txt").read_text()
+    statement = r"^(?:import swat|mysess[.=]|threads =|fbsize =|fb=|print\(fb|dscode='''(?s:.*?)run;''').*$"
+    *statements, close = re.findall(statement, text, re.MULTILINE)
+    names: dict[str, Any] = {}
+    with server("sasdemo", "sasdemo", "--threads", "8") as port, contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec("\n".join(statements).replace("8777", str(port)), names)
+        rows, firsts = names["fb"].to_frame(), names["fb"].groupby("thread").head(2)
+        exec(close, names)
+    threads = re.findall(r"^\S+ (\d) 8$", printed.getvalue(), re.MULTILINE)
+    expect(sorted(threads), list("12345678"), "the threads that report")
+    words = ["Fizz" * (i % 3 == 0) + "Buzz" * (i % 5 == 0) or str(i) for i in range(1, 1001)]
+    expect(list(rows["result"]), words, "the rows that Python makes")
+    expect(list(firsts["i"]), [125 * thread + i for thread in range(8) for i in (1, 2)], "each thread's first rows")
 
 
 def asynchronous() -> None:
@@ -94,6 +115,7 @@ if __name__ == "__main__":
     partitioning()
     threads()
     billion()
+    threads_from_python()
     asynchronous()
     map_reduce()
     connect()

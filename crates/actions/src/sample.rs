@@ -55,7 +55,8 @@ impl RandomSample {
         }
         let (_, strata) = numbered(ctx, table, &self.by)?;
         let counts = |&size: &u32| {
-            let [first, both] = [first, first + second].map(|percent| (f64::from(size) * percent / 100.0).round() as u32);
+            let [first, both] =
+                [first, first + second].map(|percent| (f64::from(size) * percent / 100.0).round() as u32);
             [size - both, first, both - first]
         };
         let mut left: Vec<[u32; 3]> = strata.sizes().iter().map(counts).collect();

@@ -16,6 +16,9 @@ const STACK_BYTES: usize = 8 << 20;
 /// How often a program that waits for a session looks for a cancel.
 const CANCEL_POLL: Duration = Duration::from_millis(20);
 
+/// The locale of all messages and formats.
+pub(super) const LOCALE: &str = "en_US";
+
 type Work = Box<dyn FnOnce() + Send>;
 
 pub(crate) struct Session {
@@ -36,6 +39,9 @@ struct State {
     has_ended: bool,
     /// What a server's client calls it.
     identifier: Option<String>,
+    /// The name and the locale that it has been given. They are only told back.
+    title: Option<String>,
+    locale: Option<String>,
     /// How long a server keeps it while it is idle.
     timeout: Option<Duration>,
     /// Its threads, from its first action on.
@@ -46,6 +52,11 @@ struct State {
     is_busy: bool,
     /// The names of its jobs that have failed. Each lives until the job is collected.
     failed_jobs: Vec<Weak<str>>,
+}
+
+/// A session's number in the form of a UUID.
+pub(super) fn numbered_identifier(number: u64) -> String {
+    format!("00000000-0000-4000-8000-{number:012x}")
 }
 
 impl Session {
@@ -65,7 +76,7 @@ impl Session {
 
     /// The UUID by which a server's client knows it, or else its number in that form.
     pub(super) fn identifier(&self) -> String {
-        self.state().identifier.clone().unwrap_or_else(|| format!("00000000-0000-4000-8000-{:012x}", self.number))
+        self.state().identifier.clone().unwrap_or_else(|| numbered_identifier(self.number))
     }
 
     /// How long it may be idle. A program's sessions have no such limit.
@@ -75,6 +86,27 @@ impl Session {
 
     pub(super) fn set_timeout(&self, timeout: Duration) {
         self.state().timeout.iter_mut().for_each(|own| *own = timeout);
+    }
+
+    /// Whether a server's client calls its actions.
+    pub(super) fn has_client(&self) -> bool {
+        self.state().identifier.is_some()
+    }
+
+    pub(super) fn title(&self) -> String {
+        self.state().title.clone().unwrap_or_else(|| self.name.clone())
+    }
+
+    pub(super) fn set_title(&self, title: &str) {
+        self.state().title = Some(title.to_owned());
+    }
+
+    pub(super) fn locale(&self) -> String {
+        self.state().locale.clone().unwrap_or_else(|| LOCALE.to_owned())
+    }
+
+    pub(super) fn set_locale(&self, locale: &str) {
+        self.state().locale = Some(locale.to_owned());
     }
 
     /// Drops its tables and its own caslibs, and says how many tables there were. A cancel does not stop this.

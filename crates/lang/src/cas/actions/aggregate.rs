@@ -10,16 +10,18 @@ use super::statistics::{GROUP_LIMIT, STATISTICS, SUBSET, SUMMARY_COLUMNS, summar
 use super::{Action, Call, Kind, Parameter};
 use crate::{Error, Result};
 
-const SPECIFICATION: &[Parameter] = &[
-    Parameter::required("names", VARIABLES).alias("name"),
-    Parameter::new("agg", Kind::Choice(STATISTICS)),
-    SUBSET,
-];
+const SPECIFICATION: &[Parameter] =
+    &[Parameter::required("names", VARIABLES).alias("name"), Parameter::new("agg", Kind::Choice(STATISTICS)), SUBSET];
 
 pub(super) const AGGREGATE: Action = Action {
     name: "aggregate",
     summary: "Gives chosen statistics of chosen columns. It counts the values of text too.",
-    parameters: &[TABLE, Parameter::required("varSpecs", Kind::List(&Kind::Record(SPECIFICATION))), GROUP_LIMIT, CAS_OUT],
+    parameters: &[
+        TABLE,
+        Parameter::required("varSpecs", Kind::List(&Kind::Record(SPECIFICATION))),
+        GROUP_LIMIT,
+        CAS_OUT,
+    ],
     run: aggregate,
 };
 

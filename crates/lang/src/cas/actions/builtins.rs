@@ -83,7 +83,12 @@ fn server_status(call: &mut Call<'_>) -> Result<()> {
     let system = dictionary([("Hostname", host_name().into()), ("OS Name", name), ("OS Family", family)]);
     call.give(
         "About",
-        dictionary([("CAS", "maser".into()), ("Version", PROTOCOL_VERSION.into()), ("VersionLong", concat!("maser ", env!("CARGO_PKG_VERSION")).into()), ("System", system)]),
+        dictionary([
+            ("CAS", "maser".into()),
+            ("Version", PROTOCOL_VERSION.into()),
+            ("VersionLong", concat!("maser ", env!("CARGO_PKG_VERSION")).into()),
+            ("System", system),
+        ]),
     );
     let actions: usize = SETS.iter().map(|set| set.actions.len()).sum();
     let server = [[Value::Integer(1), actions.into()]];
@@ -119,4 +124,3 @@ fn query_name(call: &mut Call<'_>) -> Result<()> {
     }
     Ok(())
 }
-

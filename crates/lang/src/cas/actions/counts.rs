@@ -216,8 +216,7 @@ fn group_by(call: &mut Call<'_>) -> Result<()> {
     };
     let Figures { mut frame, groups } = input.figures(ctx, &request.run(ctx, &input.table)?)?;
     let score = frame.columns().len() - 1;
-    let [above, below] =
-        ["scoreGt", "scoreLt"].map(|bound| arguments.number(bound));
+    let [above, below] = ["scoreGt", "scoreLt"].map(|bound| arguments.number(bound));
     if above.is_some() || below.is_some() {
         let passes = |score: f64| above.is_none_or(|bound| score > bound) && below.is_none_or(|bound| score < bound);
         let scores = frame.numbers(ctx, score)?;

@@ -71,7 +71,8 @@ fn extent(call: &Call<'_>, input: &Input, name: &[String]) -> Result<[f64; 3]> {
 
 /// Unless their number or width is given, there are about as many bins as Terrell and Scott advise, as in SAS.
 fn binning(asked: &Arguments, [low, high, count]: [f64; 3]) -> Result<Binning> {
-    let (bins, start, is_nice) = (asked.count("nBins"), asked.number("binStart"), asked.flag("niceBinning") != Some(false));
+    let (bins, start, is_nice) =
+        (asked.count("nBins"), asked.number("binStart"), asked.flag("niceBinning") != Some(false));
     let advised = libm::cbrt(2.0 * count).ceil();
     let width = match asked.number("binWidth") {
         Some(width) if width > 0.0 => width,
@@ -93,5 +94,9 @@ fn nearest_round(width: f64) -> f64 {
     let power = libm::pow(10.0, libm::log10(width).floor());
     let distance = |round: &f64| libm::log(round / width).abs();
     let rounds = [1.0, 2.0, 2.5, 5.0, 10.0].map(|digits| digits * power);
-    rounds.into_iter().filter(|round| *round > 0.0).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(f64::NAN)
+    rounds
+        .into_iter()
+        .filter(|round| *round > 0.0)
+        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        .unwrap_or(f64::NAN)
 }

@@ -183,14 +183,19 @@ fn with_lengths(ctx: &Context, table: Table, described: &[Arguments]) -> Result<
     for stated in described.iter().filter(|stated| stated.text("type") == Some("char")) {
         let (name, Some(length)) = (stated.required_text("name")?, stated.count("length")) else { continue };
         let fixed = u16::try_from(length).ok().filter(|length| (1..=i16::MAX as u16).contains(length));
-        let fixed = fixed.ok_or_else(|| Error::program(format!("the length of {name} must be from 1 to {}", i16::MAX)))?;
+        let fixed =
+            fixed.ok_or_else(|| Error::program(format!("the length of {name} must be from 1 to {}", i16::MAX)))?;
         if Where::of(format!("lengthn({}) > {length}", literal(name))).run(ctx, &table)?.rows() > 0 {
             return Err(Error::program(format!("{name} has values of more than {length} bytes"))
                 .with_help("the type varchar holds text of any length"));
         }
         columns[find_column(table.columns(), name)?].length = Some(fixed.into());
     }
-    if columns == table.columns() { Ok(table) } else { with_columns(ctx, &table, columns.into_iter().enumerate().collect()) }
+    if columns == table.columns() {
+        Ok(table)
+    } else {
+        with_columns(ctx, &table, columns.into_iter().enumerate().collect())
+    }
 }
 
 /// The rows that `where=` chooses, with the columns of `vars=`, laid out by `groupBy=` and `orderBy=`.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use maser_actions::{Context, Load, NewColumn, TableName, Temporary, Variable, Where, given_format, resolve_names};
-use maser_engine::{Select, SortKey, Table, find_column};
+use maser_engine::{Level, Select, SortKey, Table, find_column};
 
 use super::{Arguments, Call, Kind, Parameter, Role};
-use crate::Result;
+use crate::{Error, Result};
 
 pub(super) const VARIABLE: &[Parameter] = &[
     Parameter::required("name", Kind::Text),
@@ -57,8 +57,22 @@ impl Call<'_> {
 
     pub(super) fn input_of(&self, given: &Arguments) -> Result<Input> {
         let name = self.table_name(given)?;
-        let table = self.workspace.stored(&name)?;
-        Input::new(self.ctx(), name, &table, given)
+        let input = self.workspace.stored(&name).and_then(|table| Input::new(self.ctx(), name, &table, given));
+        input.inspect_err(|error| self.announce(error, given))
+    }
+
+    /// Clients look in the log for the lines with which CAS says which part of `table=` is at fault.
+    fn announce(&self, error: &Error, given: &Arguments) {
+        let faulty = |condition: &&str| error.location().is_some_and(|place| place.source_text() == *condition);
+        let line = match (error.action(), given.text("where").filter(faulty)) {
+            _ if !self.session.has_client() => return,
+            (Some(maser_actions::Error::UnknownTable { .. }), _) => {
+                format!("Table '{}' could not be loaded.", given.texts("name").concat())
+            }
+            (_, Some(condition)) => format!("The WHERE clause '{condition}' could not be resolved."),
+            _ => return,
+        };
+        self.ctx().log(Level::Error, &line);
     }
 }
 

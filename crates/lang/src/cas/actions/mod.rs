@@ -24,8 +24,8 @@ mod statistics;
 mod tables;
 
 pub(super) use call::{Call, add_table};
-pub(super) use import::upload;
 pub(super) use groups::GROUP_LIST;
+pub(super) use import::upload;
 pub(super) use output::conformed_output;
 use parameters::Role;
 pub(super) use parameters::{Arguments, Kind, Parameter, parameter};

@@ -80,7 +80,8 @@ impl Call<'_> {
     pub(super) fn store(&mut self, tables: &[(Arguments, Table)]) -> Result<()> {
         let destinations = tables.iter().map(|(given, _)| given.destination(self.session, "", self.span));
         let destinations = destinations.collect::<Result<Vec<_>>>()?;
-        let output = |(name, options)| Output { place: Place::Memory(TableName::clone(name)), span: self.span, options };
+        let output =
+            |(name, options)| Output { place: Place::Memory(TableName::clone(name)), span: self.span, options };
         let outputs = Vec::from_iter(destinations.iter().map(|(name, options)| output((name, options))));
         let sources = tables.iter().map(|(_, table)| table.source("the result")).collect();
         self.workspace.write_each(&outputs, Unstated::Import, |_| Ok(sources))?;

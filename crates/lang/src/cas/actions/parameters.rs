@@ -131,7 +131,9 @@ impl Kind {
                 _ => Err(value.unlike("true or false")),
             },
             (Self::Position, _) if value.number().is_ok_and(|number| number < 0.0) => Ok(Value::Integer(0)),
-            (Self::Count | Self::Position, _) => value.count().map(|count| Value::Integer(count.try_into().unwrap_or(i64::MAX))),
+            (Self::Count | Self::Position, _) => {
+                value.count().map(|count| Value::Integer(count.try_into().unwrap_or(i64::MAX)))
+            }
             (Self::Number, _) => value.number().map(Value::Double),
             (Self::Condition, Value::Nothing) => Ok("".into()),
             (Self::Text | Self::Condition, _) => value.text().map(Value::Text),

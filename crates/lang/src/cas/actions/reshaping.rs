@@ -86,7 +86,8 @@ fn transpose(call: &mut Call<'_>) -> Result<()> {
         let numeric = input.table.columns().iter().filter(|column| column.kind() == maser_engine::Kind::Number);
         let names = numeric.map(|column| column.name.clone());
         let is_listed = |name: &String| variables.is_empty() || variables.contains(name);
-        variables = names.filter(|name| is_listed(name) && !ids.contains(name) && !input.group_by.contains(name)).collect();
+        variables =
+            names.filter(|name| is_listed(name) && !ids.contains(name) && !input.group_by.contains(name)).collect();
     }
     let text = |name: &str| arguments.text(name).map(str::to_owned);
     let request = Transpose {
@@ -130,7 +131,8 @@ fn deduplicate(call: &mut Call<'_>) -> Result<()> {
         table = Sort { order: input.order_by, ..Sort::default() }.run(ctx, &table)?.kept;
     }
     let all = Vec::from_iter(table.columns().iter().map(|column| column.name.clone()));
-    let (order, rest) = (ascending(if input.group_by.is_empty() { &all } else { &input.group_by }), arguments.record(rest));
+    let (order, rest) =
+        (ascending(if input.group_by.is_empty() { &all } else { &input.group_by }), arguments.record(rest));
     let sorted = Sort { order, keep, with_rest: rest.is_some() }.run(ctx, &table)?;
     let kept = (arguments.record("casOut").unwrap_or_default(), sorted.kept);
     call.store(&Vec::from_iter([kept].into_iter().chain(rest.zip(sorted.rest))))

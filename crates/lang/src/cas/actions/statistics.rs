@@ -14,8 +14,10 @@ use crate::cas::value::{COUNT, NUMBER};
 use crate::workspace::counted;
 use crate::{Error, Result};
 
-pub(super) const STATISTICS: &str = "css cv kurtosis max mean min n nmiss probt skewness std stderr sum t tstat uss var";
-pub(super) const SUBSET: Parameter = Parameter::new("subSet", Kind::List(&Kind::Choice(STATISTICS))).alias("summarySubset");
+pub(super) const STATISTICS: &str =
+    "css cv kurtosis max mean min n nmiss probt skewness std stderr sum t tstat uss var";
+pub(super) const SUBSET: Parameter =
+    Parameter::new("subSet", Kind::List(&Kind::Choice(STATISTICS))).alias("summarySubset");
 pub(super) const GROUP_LIMIT: Parameter = Parameter::new("groupByLimit", Kind::Count);
 pub(super) const MISSING: Parameter = Parameter::new("includeMissing", Kind::Flag).alias("missing");
 

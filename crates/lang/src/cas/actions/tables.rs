@@ -45,7 +45,8 @@ pub(super) const PARTITION: Action = Action {
     run: |call| copy(call, Input::strictly_listed),
 };
 
-pub(super) const COPY_TABLE: Action = Action { name: "copyTable", summary: "Copies a table.", run: |call| copy(call, |input, _| Ok(input)), ..PARTITION };
+pub(super) const COPY_TABLE: Action =
+    Action { name: "copyTable", summary: "Copies a table.", run: |call| copy(call, |input, _| Ok(input)), ..PARTITION };
 
 pub(super) const VIEW: Action = Action {
     name: "view",

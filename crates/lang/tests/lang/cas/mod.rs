@@ -1,7 +1,9 @@
 //! CAS sessions, CASL and the actions.
 
 mod casl;
+mod clients;
 mod jobs;
+mod reshaping;
 mod scope;
 mod statistics;
 mod tables;

@@ -117,10 +117,10 @@ fn the_actions_describe_themselves() {
     let mut bench = started();
     let program =
         "loadactionset 'simple'; echo / a=1 b={2}; queryName / name='numrows'; queryActionSet / actionSet='x';
-        reflect result=r / action='table.tableExists'; print r.table.actions[1].params[1];
+        reflect result=r / action='table.tableExists'; print r[1].actions[1].params[1];
         help result=r; print r.percentile[, 'name']; serverStatus result=r; print r.server[1, 'nodes'];
         setSessOpt / caslib='public'; getSessOpt / name='caslib';";
-    let expected = "{a=1,b={2}}|{actionSet=simple,action=numRows}|{x=FALSE}|{name=name,parmType=string,isRequired=TRUE}|\
+    let expected = "{a=1,b={2}}|{actionSet=simple,action=numRows}|{x=FALSE}|{name=name,parmType=string,isRequired=TRUE,isTableName=TRUE}|\
         {percentile}|1|{caslib=PUBLIC}";
     assert_eq!(bench.logged(program), expected);
 }
