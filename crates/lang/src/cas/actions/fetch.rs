@@ -31,6 +31,7 @@ pub(super) const FETCH: Action = Action {
         Parameter::new("sortBy", Kind::List(&Kind::Record(SORT_KEY))).alias("orderBy"),
         Parameter::new("format", Kind::Flag),
         Parameter::new("index", Kind::Flag),
+        Parameter::new("noIndex", Kind::Flag),
         Parameter::inert("sasTypes"),
     ],
     run: fetch,
@@ -59,7 +60,7 @@ fn fetch(call: &mut Call<'_>) -> Result<()> {
     let (rows, mut frame) =
         (Frame::of(ctx, &rows, &Vec::from_iter(0..rows.columns().len()))?, Frame::without_columns(rows.rows()));
     let has_own_index = maser_engine::find_column(rows.columns(), "_Index_").is_ok();
-    if arguments.flag("index").unwrap_or(!has_own_index) {
+    if arguments.flag("index").unwrap_or(!has_own_index && !arguments.is_set("noIndex")) {
         let numbers = Int64Array::from_iter_values((0..rows.rows()).map(|row| (from + row) as i64));
         frame.push(ctx, Column::new("_Index_", COUNT), Arc::new(numbers))?;
     }

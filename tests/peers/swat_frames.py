@@ -1,0 +1,108 @@
+"""Through swat, tables on a server give the answers that pandas gives for the same rows."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import swat
+from common import expect
+from served import HOST, server
+from swat.cas import dbapi
+
+FLIGHTS = Path(__file__).resolve().parents[2] / "data" / "flights"
+
+# Each is asked of a DataFrame and of a CASTable.
+QUESTIONS: dict[str, Callable[[Any], Any]] = {
+    "shape": lambda t: t.shape,
+    "count": lambda t: t.count(),
+    "dropna": lambda t: len(t.dropna()),
+    "fillna": lambda t: t.fillna({"arr_delay": 0.5})["arr_delay"].sum(),
+    "mask": lambda t: t[(t["arr_delay"] > 60) & (t["origin"] == "JFK")]["distance"].mean(),
+    "isin": lambda t: len(t[t["carrier"].isin(["AA", "UA"])]),
+    "arithmetic": lambda t: (t["arr_delay"] - t["dep_delay"]).abs().max(),
+    "text": lambda t: t["dest"].str.lower().str.startswith("s").sum(),
+    "hour": lambda t: t["departs"].dt.hour.sum(),
+    "weekday": lambda t: t["departs"].dt.dayofweek.value_counts().sort_index(),
+    "nunique": lambda t: t[["carrier", "tailnum", "arr_delay"]].nunique(),
+    "mode": lambda t: t["dest"].mode(),
+    "median": lambda t: t["arr_delay"].median(),
+    "corr": lambda t: t[["arr_delay", "dep_delay", "distance"]].corr(),
+    "nlargest": lambda t: t.nlargest(3, "arr_delay")[["carrier", "arr_delay"]],
+    "long tail": lambda t: t[t["arr_delay"] > 600].tail(50)["arr_delay"],
+    "group means": lambda t: t.groupby("carrier")[["arr_delay", "distance"]].mean(),
+    "group counts": lambda t: t.groupby("origin")[["tailnum", "arr_delay"]].count(),
+    "group extremes": lambda t: t.groupby("origin")[["dest", "arr_delay"]].max(),
+    "group shape": lambda t: t.groupby("origin")["arr_delay"].skew(),
+    "groups of many values": lambda t: t.groupby("origin")[["tailnum", "departs", "flight"]].mean(numeric_only=True)[
+        "flight"
+    ],
+}
+
+
+def same(found: Any, wanted: Any, what: str) -> None:
+    """Values agree in order, numbers to ten digits."""
+    found, wanted = (np.array(side, dtype=object).ravel().tolist() for side in (found, wanted))
+    expect(len(found), len(wanted), f"the size of {what}")
+    for own, theirs in zip(found, wanted, strict=True):
+        both_missing = pd.isna(theirs) and (pd.isna(own) or own == "")
+        if not both_missing and not (isinstance(theirs, float) and np.isclose(own, theirs, rtol=1e-10)):
+            expect(own, theirs, what)
+
+
+def questions(cas: Any) -> None:
+    table, frame = cas.load_path("flights", caslib="data"), pd.read_parquet(FLIGHTS)
+    for name, question in QUESTIONS.items():
+        same(question(table), question(frame), name)
+    stored = table.groupby("tailnum")["distance"].sum(casout={"name": "sums"}).to_frame().set_index("tailnum")
+    same(stored.drop(""), frame.groupby("tailnum")["distance"].sum(), "sums in a table")
+    same(len(table[["origin", "dest"]].drop_duplicates("routes")), len(frame.groupby(["origin", "dest"])), "routes")
+    same(len(table.sample(n=1234)), 1234, "a sample")
+
+
+def uploads(cas: Any) -> None:
+    frame = pd.DataFrame(
+        {
+            "0": [1.5, None, -np.inf, 0.1 + 0.2],
+            "a, b; c": [" lead", None, 'say "hi"\nthen', "'=1+1"],
+            "code": ["007", None, "NA", "é☃"],
+            "flag": [True, None, False, True],
+        }
+    ).astype({"flag": "boolean"})
+    table = cas.upload_frame(frame)
+    expect(list(table.columns), list(frame.columns), "the names of an upload")
+    same(table.to_frame(), frame, "an upload")
+    same(cas.upload_frame(frame[["code"]]).to_frame(), frame[["code"]], "an upload of one column")
+    same(cas.upload_frame(frame.iloc[:0]).shape, (0, 4), "an upload of no rows")
+
+    exact = pd.DataFrame({"id": [2**62 + 1, 2], "at": pd.to_datetime(["2024-02-29 12:00:01", None])})
+    types = {"id": {"type": "int64"}, "at": {"type": "datetime"}}
+    same(cas.upload_frame(exact, importoptions={"vars": types}).to_frame(), exact, "an upload with types")
+    with tempfile.TemporaryDirectory() as folder:
+        exact.to_parquet(f"{folder}/exact.parquet")
+        same(cas.upload_file(f"{folder}/exact.parquet").to_frame(), exact, "an upload of Parquet")
+    sas_file = Path(swat.__file__).parent / "tests" / "datasources" / "cars.sas7bdat"
+    same(cas.upload_file(str(sas_file))["MSRP"].sum(), pd.read_sas(sas_file)["MSRP"].sum(), "an upload of a SAS file")
+    refused = cas.upload(str(sas_file.with_name("cars_single.sashdat")))
+    expect("only SAS can read" in refused.messages[0], True, "whether SASHDAT is refused by name")
+
+
+def sql(port: int) -> None:
+    with dbapi.connect(host=HOST, port=port, user="ann", password="dummy-password") as connection:
+        cursor = connection.cursor()
+        cursor.callproc("table.loadtable", {"path": "flights", "caslib": "data", "casout": "f"})
+        cursor.execute("select origin, count(*) as n from f where distance > %s group by origin order by origin", [1000])
+        wanted = pd.read_parquet(FLIGHTS).query("distance > 1000").groupby("origin").size()
+        same(cursor.fetchall(), wanted.reset_index(), "a query")
+
+
+if __name__ == "__main__":
+    swat.options.cas.print_messages = False
+    with server("ann", "dummy-password", "--caslib", f"data={FLIGHTS.parent}") as port:
+        with swat.CAS(HOST, port, "ann", "dummy-password", protocol="http") as session:
+            questions(session)
+            uploads(session)
+        sql(port)
+    print("swat_frames: tables give the answers of pandas")
