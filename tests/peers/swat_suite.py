@@ -23,7 +23,30 @@ LEAST_PASSES = 330
 LEFT_OUT = ["TestBasics::test_connection_failure", "TestConnection::test_bad_host", "TestConnection::test_upload"]
 LEFT_OUT_CLASS = "TestConnectionInfo"
 
-KNOWN_FAILURES: dict[str, list[str]] = {
+KNOWN_FAILURES = {
+    "They need action sets for modelling.": [
+        "TestBuiltins::test_listactions",
+        "TestCASTable::test_actionsets",
+        "TestCASTable::test_dir",
+        "TestConnection::test_actionsets",
+        "TestConnection::test_dir",
+        "TestIMStat::test_regression",
+    ],
+    "They need SAS's own actions for administration, or its texts.": [
+        "TestBuiltins::test_addnode",
+        "TestBuiltins::test_help",
+        "TestBuiltins::test_http",
+        "TestBuiltins::test_loadactionset",
+        "TestBuiltins::test_log",
+        "TestBuiltins::test_userinfo",
+    ],
+    "They read real SASHDAT files.": [
+        "TestBasics::test_array_types",
+        "TestCASTable::test_droptable",
+        "TestDataFrame::test_array_types",
+    ],
+    "It wants some action sets not to be loaded.": ["TestBuiltins::test_actionsetinfo"],
+    "It wants text ranked without regard to case, where maser gives the answer of pandas.": ["TestCASTable::test_max"],
 }
 
 

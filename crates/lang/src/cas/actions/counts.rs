@@ -184,14 +184,10 @@ fn top_k(call: &mut Call<'_>) -> Result<()> {
     let ties = arguments.count("maxTie").unwrap_or(1).saturating_sub(1);
     let request = TopK { scope: scope.clone(), top, bottom, ties, order, missing, ..TopK::default() };
     let figures = input.figures(call.ctx(), &request.run(call.ctx(), &input.table)?)?;
-    let columns = &[
-        ("_Column_", "Column"),
-        ("_Fmtvar_", "FmtVar"),
-        ("_Numvar_", "NumVar"),
-        ("_Charvar_", "CharVar"),
-        ("_Rank_", "Rank"),
-        ("_Score_", "Score"),
-    ];
+    let mut columns = vec![("_Column_", "Column")];
+    columns.extend((!arguments.is_set("raw")).then_some(("_Fmtvar_", "FmtVar")));
+    columns.extend([("_Numvar_", "NumVar"), ("_Charvar_", "CharVar"), ("_Rank_", "Rank"), ("_Score_", "Score")]);
+    let columns = &columns;
     call.deliver(&input, &figures, &Presentation { name: "Topk", title: "Top and Bottom Values", columns })?;
     if call.arguments.value("casOut").is_some() {
         return Ok(());

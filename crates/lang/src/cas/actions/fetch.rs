@@ -25,7 +25,7 @@ pub(super) const FETCH: Action = Action {
     parameters: &[
         TABLE,
         Parameter::new("from", Kind::Position),
-        Parameter::new("to", Kind::Position),
+        Parameter::new("to", Kind::Count),
         Parameter::new("maxRows", Kind::Count),
         Parameter::new("fetchVars", VARIABLES),
         Parameter::new("sortBy", Kind::List(&Kind::Record(SORT_KEY))).alias("orderBy"),

@@ -84,7 +84,7 @@ fn table_info(call: &mut Call<'_>) -> Result<()> {
     let mut rows = Vec::new();
     for (name, table) in &tables {
         if if is_pattern { call.workspace.is_like(name.name(), wanted.name())? } else { name.name() == wanted.name() } {
-            rows.push(described(name, table, catalog.times(name)));
+            rows.push(described(name, table, catalog.times(name), catalog.owner(name)));
         }
     }
     if rows.is_empty() && !is_pattern && !arguments.is_set("quiet") {
@@ -117,10 +117,11 @@ const TABLE_COLUMNS: &[(&str, DataType)] = &[
     ("View", COUNT),
     ("MultiPart", COUNT),
     ("Compressed", COUNT),
+    ("Creator", TEXT),
 ];
 
 /// No table is indexed, repeated, a view, in several parts or compressed.
-fn described(name: &TableName, table: &Table, times: Option<Times>) -> Vec<Value> {
+fn described(name: &TableName, table: &Table, times: Option<Times>, owner: Option<String>) -> Vec<Value> {
     let times = times.map_or([MISSING; 3], |Times { created, changed, used }| [created, changed, used]);
     let mut row = vec![name.name().into(), table.rows().into(), table.columns().len().into(), Value::Integer(0)];
     row.push("utf-8".into());
@@ -128,6 +129,7 @@ fn described(name: &TableName, table: &Table, times: Option<Times>) -> Vec<Value
     row.push("UTF8".into());
     row.extend(times.map(Value::Double));
     row.extend([i64::from(name.global().as_ref() == Some(name)), 0, 0, 0, 0].map(Value::Integer));
+    row.push(owner.unwrap_or_default().into());
     row
 }
 

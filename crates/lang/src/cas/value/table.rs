@@ -9,6 +9,7 @@ use arrow::datatypes::{DataType, Float64Type, Int64Type};
 use maser_actions::{Context, Report, Values};
 use maser_engine::kernels::{doubles, take, value_type};
 use maser_engine::{Column, Frame, Kind, find_column};
+use maser_functions::Formats;
 use maser_missing::MISSING;
 
 use super::{Dictionary, List, Value};
@@ -48,9 +49,11 @@ enum Cells {
     Listed(List),
 }
 
-/// What CAS calls a column's type.
+/// What CAS calls a column's type. Its dates and times are doubles.
 pub fn type_name(column: &Column) -> &'static str {
+    let is_temporal = |name: &str| Formats::default().format(name).is_ok_and(|format| format.temporal().is_some());
     match column.kind() {
+        Kind::Number if column.format.as_deref().is_some_and(is_temporal) => "double",
         Kind::Text if column.length.is_some() => "char",
         Kind::Text => "varchar",
         Kind::Number if value_type(&column.data_type).is_integer() => "int64",

@@ -20,7 +20,7 @@ fn groups_are_transposed_from_any_order() {
     assert_eq!(bench.show("c.wide"), "acct _NAME_ m 1 m 2 m 3 | A amt 10 30 20 | B amt 5 . 25");
     bench.results(&format!("transpose / {table} transpose={{{{name='amt', label='Paid'}}}} name='of' casOut='plain';"));
     assert_eq!(bench.show("c.plain"), "acct of COL1 COL2 COL3 | A amt 10 30 20 | B amt 5 . 25");
-    assert!(bench.refused("transpose / table='pay' id='acct' casOut='t';").contains("`A`"));
+    assert!(bench.refused("transpose / table='pay' id='acct' casOut='t';").contains("the ID value A occurs twice"));
 }
 
 #[test]

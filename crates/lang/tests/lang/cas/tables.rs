@@ -107,7 +107,7 @@ fn run_code_names_caslibs_and_takes_threads() {
             total + amt; if last.acct &1; run;';
         dataStep.runCode result=r / code='data ids; id = _threadid_; run;' single='no' nThreads=3;"#,
     );
-    assert_eq!(results, ["casLib Name Rows Columns | CASUSER PAY 6 3", "casLib Name Rows Columns | PUBLIC SUMS 2 2"]);
+    assert_eq!(results, ["casLib Name Rows Columns | CASUSER PAY 6 3", "casLib Name Rows Columns | PUBLIC sums 2 2"]);
     assert_eq!(bench.show("c.sums(caslib=public)"), "acct total | A 60.0 | B 30.0");
     assert_eq!(bench.show("c.ids"), "id | 1.0 | 2.0 | 3.0");
 }
