@@ -24,8 +24,7 @@ fn each_group_has_a_table_of_its_own() {
         log,
         format!("{{ByGroupInfo,ByGroup1.Summary,ByGroup2.Summary}}|{attributes}{{acct=A,acct_f=A,_key_=A}}")
     );
-    let stacked =
-        "acct Column N Sum Skewness | A month 3.0 6.0 0.0 | A amt 3.0 60.0 0.0 | B month 3.0 6.0 0.0 | B amt 2.0 30.0 .";
+    let stacked = "acct Column N Sum Skewness | A month 3.0 6.0 0.0 | A amt 3.0 60.0 0.0 | B month 3.0 6.0 0.0 | B amt 2.0 30.0 .";
     assert_eq!(bench.results(&format!("{call}; print combine_tables(r);")), [stacked]);
     bench.results(&format!("{call} inputs='amt' casOut='sums';"));
     assert_eq!(
