@@ -34,7 +34,8 @@ impl Fault {
         }
     }
 
-    pub(super) fn garbled(cause: impl ToString) -> Self {
+    /// For a transport: a message could not be written or read.
+    pub fn garbled(cause: impl ToString) -> Self {
         Self::Garbled(cause.to_string())
     }
 }

@@ -135,8 +135,8 @@ impl Peers for Neighbours {
         if let Some(cluster) = self.0.upgrade() {
             return cluster.send(node, request, cancel);
         }
-        let (replies, inlets) = Replies::new(1, cancel);
-        inlets[0].end(Err(stopped(node)));
+        let (replies, inlet) = Replies::single(cancel);
+        inlet.end(Err(stopped(node)));
         replies
     }
 }

@@ -80,6 +80,12 @@ impl Replies {
         (Self { shared, cancel: cancel.clone(), requests, turn: 0 }, inlets)
     }
 
+    /// For a transport: the replies to one request, and its inlet.
+    pub fn single(cancel: &CancelToken) -> (Self, Inlet) {
+        let (replies, mut inlets) = Self::new(1, cancel);
+        (replies, inlets.remove(0))
+    }
+
     /// Waits for a reply to any request, and gives it with the request's number. `None` once all have ended.
     pub fn any(&mut self) -> Result<Option<(usize, Message)>, Fault> {
         self.turn += 1;

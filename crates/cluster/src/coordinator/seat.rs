@@ -1,0 +1,88 @@
+//! A coordinator's hold on one incarnation of a worker.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arrow_flight::Action;
+use arrow_flight::flight_service_client::FlightServiceClient;
+use datafusion_distributed::grpc::BoxCloneSyncChannel;
+use futures::future::{BoxFuture, Shared};
+use futures::{FutureExt, StreamExt};
+use maser_actions::nodes::transport::{Fault, Node};
+use tokio::runtime::Handle;
+use tokio::sync::SetOnce;
+use tonic::Code;
+use url::Url;
+
+use crate::dial::{Route, exchange};
+use crate::error::root_cause;
+use crate::frames::{Chunks, broken, gone};
+use crate::worker::{JOIN, Welcome};
+
+pub(crate) type Errand = Shared<BoxFuture<'static, ()>>;
+
+pub(crate) struct Seat {
+    pub node: Node,
+    /// See [`Welcome::worker`].
+    pub worker: u128,
+    pub url: Url,
+    pub channel: BoxCloneSyncChannel,
+    loss: SetOnce<Fault>,
+    errands: Mutex<Vec<Errand>>,
+}
+
+impl Seat {
+    /// Joins a worker, and watches it from then on.
+    pub async fn take(address: Arc<str>, route: Route) -> Result<Arc<Self>, String> {
+        let channel = route.channel();
+        let explain = |status: tonic::Status| match status.code() {
+            Code::Unauthenticated | Code::FailedPrecondition => status.message().to_owned(),
+            _ => format!("{}; is a worker listening there, and do both sides agree on TLS?", root_cause(&status)),
+        };
+        let join = Action::new(JOIN, address.to_string());
+        let mut held = FlightServiceClient::new(channel.clone()).do_action(join).await.map_err(explain)?.into_inner();
+        let welcome = held.message().await.map_err(explain)?.and_then(|first| serde_json::from_slice(&first.body).ok());
+        let Welcome { node, worker } = welcome.ok_or("it is not a maser worker")?;
+        let seat =
+            Arc::new(Self { node, worker, url: route.url, channel, loss: SetOnce::new(), errands: Mutex::default() });
+        let watched = seat.clone();
+        // While this stream is open the worker is pinged, and it keeps the tables.
+        tokio::spawn(async move {
+            tokio::select! {
+                end = held.message() => watched.lose(match end {
+                    Err(status) => broken(&watched.node, &root_cause(&status)),
+                    Ok(_) => gone(&watched.node),
+                }),
+                _ = watched.lost() => {}
+            }
+        });
+        Ok(seat)
+    }
+
+    /// Gives the seat up. The first reason stays.
+    pub fn lose(&self, reason: Fault) {
+        self.loss.set(reason).ok();
+    }
+
+    pub fn loss(&self) -> Option<&Fault> {
+        self.loss.get()
+    }
+
+    /// Completes when the seat is lost.
+    pub async fn lost(&self) -> Fault {
+        self.loss.wait().await.clone()
+    }
+
+    /// Sends a request whose answer nobody reads.
+    pub fn tell(&self, runtime: &Handle, request: Chunks) {
+        let errand = exchange(self.channel.clone(), &self.node, request).map(drop).collect::<()>().boxed().shared();
+        runtime.spawn(errand.clone());
+        let mut errands = self.errands.lock().unwrap_or_else(PoisonError::into_inner);
+        errands.retain(|errand| errand.peek().is_none());
+        errands.push(errand);
+    }
+
+    /// What has been told, and may not have been answered yet.
+    pub fn errands(&self) -> Vec<Errand> {
+        self.errands.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}

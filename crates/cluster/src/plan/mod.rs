@@ -1,0 +1,116 @@
+//! A call as a distributed plan.
+//!
+//! ```text
+//! DistributedExec
+//!   DeliveryExec            on the coordinator: hands each task's replies to the caller
+//!     NetworkCoalesceExec
+//!       RequestExec         one task for each worker that is asked, pinned to it
+//! ```
+//!
+//! The plan is put together here and never planned, since the planner would run a stage of one task on the coordinator.
+
+mod delivery;
+mod request;
+
+use std::sync::Arc;
+
+use datafusion::common::{Result, exec_datafusion_err, internal_err};
+use datafusion::execution::{SessionStateBuilder, TaskContext};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::prelude::SessionConfig;
+use datafusion_distributed::grpc::create_worker_client;
+use datafusion_distributed::{
+    ChannelResolver, DistributedConfig, DistributedExec, DistributedExt, DistributedLeafExec, NetworkBoundary,
+    NetworkCoalesceExec, RouteTasksEvent, RouteTasksEventResponse, RouteTasksHandler, Stage, WorkerChannel,
+    WorkerQueryContext,
+};
+use futures::TryStreamExt;
+use maser_actions::nodes::transport::Fault;
+use url::Url;
+use uuid::Uuid;
+
+use self::delivery::DeliveryExec;
+use self::request::{Codec, RequestExec};
+use crate::coordinator::Addressee;
+use crate::frames::Chunks;
+use crate::worker::Seats;
+
+/// The bytes of one worker's replies that may wait on the coordinator, in place of 64 MiB.
+const BUFFER_BYTES: usize = 1 << 20;
+
+/// Runs calls.
+pub(crate) struct Planner {
+    config: SessionConfig,
+}
+
+/// Sends task i to addressee i, over the connection that is watched.
+#[derive(Clone)]
+struct Pinning(Arc<[Addressee]>);
+
+impl Default for Planner {
+    fn default() -> Self {
+        let mut settings = DistributedConfig::default();
+        // Compressing would take longer than sending, on any network that suits a cluster.
+        settings.compression = "none".to_owned();
+        settings.worker_connection_buffer_budget_bytes = BUFFER_BYTES;
+        Self {
+            config: SessionConfig::new().with_distributed_option_extension(settings).with_distributed_user_codec(Codec),
+        }
+    }
+}
+
+impl Planner {
+    /// Sends each request to its addressee, and ends each addressee's inlet.
+    pub async fn run(&self, tasks: Vec<(Addressee, Chunks)>) {
+        let (addressees, requests): (Vec<_>, Vec<_>) = tasks.into_iter().unzip();
+        let addressees: Arc<[Addressee]> = addressees.into();
+        if let Err(cause) = self.execute(&addressees, requests).await {
+            addressees.iter().for_each(|addressee| addressee.inlet.end(Err(Fault::garbled(&cause))));
+        }
+    }
+
+    async fn execute(&self, addressees: &Arc<[Addressee]>, requests: Vec<Chunks>) -> Result<()> {
+        let task = |(addressee, request): (&Addressee, Chunks)| -> Arc<dyn ExecutionPlan> {
+            Arc::new(RequestExec::new(addressee.seat.node.clone(), request))
+        };
+        let tasks: Vec<_> = addressees.iter().zip(requests).map(task).collect();
+        let leaf = DistributedLeafExec::try_new(tasks[0].clone(), tasks)?;
+        let boundary = NetworkCoalesceExec::try_new(Arc::new(leaf), addressees.len(), 1)?;
+        let Stage::Local(mut stage) = boundary.input_stage().clone() else {
+            return internal_err!("a new stage is local");
+        };
+        stage.query_id = Uuid::new_v4();
+        let head = DeliveryExec::new(boundary.with_input_stage(Stage::Local(stage))?, addressees.clone());
+
+        let pinning = Pinning(addressees.clone());
+        let config = self.config.clone().with_distributed_route_tasks_handler(pinning.clone());
+        let ctx = TaskContext::default().with_session_config(config.with_distributed_channel_resolver(pinning));
+        DistributedExec::new(Arc::new(head)).execute(0, Arc::new(ctx))?.try_for_each(async |_| Ok(())).await
+    }
+}
+
+impl RouteTasksHandler for Pinning {
+    fn handle(&self, _: RouteTasksEvent) -> Option<Result<RouteTasksEventResponse>> {
+        Some(Ok(RouteTasksEventResponse::new(self.0.iter().map(|addressee| addressee.seat.url.clone()).collect())))
+    }
+}
+
+#[async_trait::async_trait]
+impl ChannelResolver for Pinning {
+    async fn get_worker_client_for_url(&self, url: &Url) -> Result<Box<dyn WorkerChannel>> {
+        let addressee = self.0.iter().find(|addressee| addressee.seat.url == *url);
+        let addressee = addressee.ok_or_else(|| exec_datafusion_err!("{url} is not among the workers asked"))?;
+        Ok(create_worker_client(addressee.seat.channel.clone()))
+    }
+}
+
+/// A worker's side: it runs the tasks that it is sent against its seats.
+pub(crate) fn task_runner(seats: Arc<Seats>) -> datafusion_distributed::Worker {
+    datafusion_distributed::Worker::from_session_builder(move |mut task: WorkerQueryContext| {
+        // Only the settings are kept: registering all of SQL's functions would take longer than the call.
+        let config = task.builder.config().take().unwrap_or_default().with_extension(seats.clone());
+        let mut builder = SessionStateBuilder::new().with_config(config.with_distributed_user_codec(Codec));
+        *builder.runtime_env() = task.builder.runtime_env().take();
+        std::future::ready(Ok(builder.build()))
+    })
+}
