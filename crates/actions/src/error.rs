@@ -240,7 +240,7 @@ impl Error {
 
     /// Whether a file was replaced while it was being read, so that reading it again may succeed.
     pub fn is_changed_file(&self) -> bool {
-        matches!(self, Self::Storage(maser_storage::Error::Changed { .. }))
+        matches!(self, Self::Storage(maser_storage::Error::Changed { .. } | maser_storage::Error::Differs { .. }))
     }
 
     /// The column that the error is about, to find its place in a program.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray};
+use maser_engine::spread::{self, Node, Status};
 use maser_engine::{Batches, Kind, Layout, Table};
 use serde::{Deserialize, Serialize};
 
@@ -88,20 +89,35 @@ impl PartitionInfo {
 pub struct DistributionInfo;
 
 impl DistributionInfo {
-    /// A row for each node, with its partitions, its rows, and its rows that are marked as deleted.
+    /// A row for each node, with its partitions, its rows, and its rows that are marked as deleted. Node 0 is
+    /// this process, and the workers that are alive count from 1.
     pub fn run(&self, ctx: &Context, table: &Table) -> Result<Report> {
-        let partitions = stated_layout(table).is_partitioned().then(|| table.partition_count(ctx)).transpose()?;
+        let is_partitioned = stated_layout(table).is_partitioned();
+        // Each has its number, partitions, rows and marked rows.
+        let mut nodes = Vec::new();
+        if table.is_spread() {
+            let held: Vec<_> = table.holdings().into_iter().zip(table.partitions_by_owner(ctx)?).collect();
+            for (number, node) in (1..).zip(ctx.workers()?) {
+                let own = held.iter().find(|(holding, _)| holding.node == node);
+                nodes.push(
+                    own.map_or([number, 0, 0, 0], |(own, partitions)| [number, *partitions, own.rows, own.marked]),
+                );
+            }
+        } else {
+            nodes.push([0, table.partition_count(ctx)?, table.rows(), table.marked_rows()]);
+        }
+        let figures = |figure: usize| nodes.iter().map(move |node| Some(node[figure]));
         let columns = [
-            ("Node", counts([Some(0)])),
-            ("Partitions", counts([partitions])),
-            ("Records", counts([Some(table.rows())])),
-            ("Marked", counts([Some(table.marked_rows())])),
+            ("Node", counts(figures(0))),
+            ("Partitions", counts(figures(1).map(|count| count.filter(|_| is_partitioned)))),
+            ("Records", counts(figures(2))),
+            ("Marked", counts(figures(3))),
         ];
         Ok(Report::new("Distribution information", small_table(ctx, columns)?))
     }
 }
 
-/// Describes the process that holds the tables.
+/// Describes the process that holds the catalog, and each of its workers.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ServerInfo;
 
@@ -110,16 +126,26 @@ impl ServerInfo {
     pub fn run(&self, ctx: &Context, catalog: &Catalog) -> Result<Report> {
         let tables = catalog.tables();
         let temporary = tables.iter().filter(|(name, _)| catalog.is_temporary(name)).count();
+        let workers = ctx.workers()?;
         let properties = [
             ("Version", env!("CARGO_PKG_VERSION").to_owned()),
-            ("Nodes", 1.to_string()),
+            ("Nodes", (1 + workers.len()).to_string()),
             ("Threads", ctx.threads().to_string()),
             ("Memory Limit", ctx.budget().limit().to_string()),
             ("Memory Used", ctx.budget().used().to_string()),
             ("Tables", (tables.len() - temporary).to_string()),
             ("Temporary Tables", temporary.to_string()),
         ];
-        notice(ctx, "Server information", &properties)
+        let statuses = if workers.is_empty() { Vec::new() } else { spread::statuses(ctx, &workers)? };
+        let of_worker = |(number, (node, status)): (usize, (&Node, Status))| {
+            let Status { threads, memory_limit, memory_used } = status;
+            let figures = [("Threads", threads), ("Memory Limit", memory_limit), ("Memory Used", memory_used)];
+            let figures = figures.map(|(name, figure)| (format!("Node {number} {name}"), figure.to_string()));
+            [(format!("Node {number} Address"), node.to_string())].into_iter().chain(figures)
+        };
+        let of_workers: Vec<_> = (1..).zip(workers.iter().zip(statuses)).flat_map(of_worker).collect();
+        let of_workers = of_workers.iter().map(|(name, value)| (name.as_str(), value.clone()));
+        notice(ctx, "Server information", &Vec::from_iter(properties.into_iter().chain(of_workers)))
     }
 }
 

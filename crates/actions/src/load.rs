@@ -5,6 +5,7 @@ use maser_storage::ReadOptions;
 use serde::{Deserialize, Serialize};
 
 use crate::formatted::{FormattedLayout, lay_out, lay_out_as_claimed};
+use crate::nodes::files;
 use crate::{Context, Error, Result, Variable, resolve};
 
 /// A file that changes more often than this during one load is reported.
@@ -95,7 +96,7 @@ impl Input {
     /// Finds the input and its columns, without reading rows.
     pub fn open(&self, ctx: &Context) -> Result<Arc<dyn Source>> {
         self.selection.apply(match &self.origin {
-            Origin::Path(path) => maser_storage::open_with(ctx, ctx.files(), path, &self.options)?,
+            Origin::Path(path) => files::open(ctx, path, &self.options)?,
             Origin::Source(source) => Arc::clone(source),
         })
     }
@@ -129,15 +130,16 @@ impl Load {
         })
     }
 
-    /// Reads the rows and lays them out.
+    /// Reads the rows and lays them out, on the workers if there are any.
     pub fn run(&self, ctx: &Context) -> Result<Table> {
         let opens_files = self.inputs.iter().any(|input| matches!(input.origin, Origin::Path(_)));
         let load = || {
             let source = self.open(ctx)?;
-            match &self.layout {
-                Some(layout) => lay_out(ctx, source, layout, &[]),
-                None => lay_out_as_claimed(ctx, source),
-            }
+            let table = match &self.layout {
+                Some(layout) => lay_out(ctx, Arc::clone(&source), layout, &[]),
+                None => lay_out_as_claimed(ctx, Arc::clone(&source)),
+            }?;
+            files::remember(ctx, &table, source).map(|()| table)
         };
         reread(load, |error: &Error| opens_files && error.is_changed_file())
     }

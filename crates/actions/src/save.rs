@@ -2,7 +2,7 @@ use maser_engine::{Table, same_name};
 use maser_storage::{CsvOutput, Existing, Formulas, Library, Saved, is_csv_path, stage_csv};
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Input, Result};
 
 /// Writes a table, with its layout, as Parquet, or its rows as CSV.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,6 +52,13 @@ impl Save {
             let output = CsvOutput { formulas: self.formulas, ..CsvOutput::default() };
             return Ok(stage_csv(ctx, ctx.files(), &*table.source(name), &destination, existing, output)?.commit(ctx)?);
         }
-        Ok(maser_storage::save(ctx, ctx.files(), table, &destination, existing)?)
+        let saved = maser_storage::save(ctx, ctx.files(), table, &destination, existing)?;
+        // The save is done, whether or not the table can be rebuilt from it.
+        if table.is_spread()
+            && let Ok(rows) = Input::path(destination).open(&ctx.with_engine(ctx.quiet()))
+        {
+            _ = crate::nodes::files::remember(ctx, table, rows);
+        }
+        Ok(saved)
     }
 }

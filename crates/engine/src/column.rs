@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use arrow::datatypes::{DataType, Field};
+use serde::{Deserialize, Serialize};
 
 use crate::names::{folded, nearest, same_name};
 use crate::{Error, Result};
@@ -12,11 +13,12 @@ const FORMAT: &str = "maser.format";
 const LABEL: &str = "maser.label";
 
 /// Everything about a column but its values.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Column {
     /// The name, as first spelled.
     pub name: String,
     /// The type that the column came with, and has when it is saved or exported.
+    #[serde(with = "as_ipc")]
     pub data_type: DataType,
     /// The length in bytes that a program gave it.
     pub length: Option<u32>,
@@ -149,5 +151,34 @@ pub(crate) fn require_distinct_names(columns: &[Column], input: &str) -> Result<
     match columns.iter().find(|column| !seen.insert(folded(&column.name))) {
         Some(column) => Err(Error::DuplicateColumn { name: column.name.clone(), input: input.to_owned() }),
         None => Ok(()),
+    }
+}
+
+/// A type as the bytes of an Arrow schema, which keep all that its text leaves out.
+mod as_ipc {
+    use arrow::datatypes::{DataType, Field, Schema};
+    use arrow_ipc::convert::{IpcSchemaEncoder, fb_to_schema};
+    use arrow_ipc::writer::DictionaryTracker;
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(data_type: &DataType, serializer: S) -> Result<S::Ok, S::Error> {
+        let (schema, mut tracker) =
+            (Schema::new(vec![Field::new("", data_type.clone(), true)]), DictionaryTracker::new(false));
+        IpcSchemaEncoder::new()
+            .with_dictionary_tracker(&mut tracker)
+            .schema_to_fb(&schema)
+            .finished_data()
+            .serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<DataType, D::Error> {
+        let bytes = Vec::<u8>::deserialize(deserializer)?;
+        let schema = fb_to_schema(arrow_ipc::root_as_schema(&bytes).map_err(D::Error::custom)?);
+        schema
+            .fields()
+            .first()
+            .map(|field| field.data_type().clone())
+            .ok_or_else(|| D::Error::custom("a type is missing"))
     }
 }

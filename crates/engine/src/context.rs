@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde::{Deserialize, Serialize};
 
+use crate::spread::{Host, Network, Node, garbled};
 use crate::{Budget, Error, Result};
 
 /// The most threads that a context may have.
@@ -18,6 +20,9 @@ pub struct Context {
     budget: Budget,
     cancel: CancelToken,
     observer: Arc<dyn Observer>,
+    network: Option<Arc<dyn Network>>,
+    /// The worker whose job this is the context of.
+    host: Option<Arc<Host>>,
 }
 
 impl Context {
@@ -29,7 +34,8 @@ impl Context {
         }
         let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|index| format!("maser-{index}"));
         let pool = builder.build().map_err(|error| failed(error.to_string()))?;
-        Ok(Self { pool: Arc::new(pool), budget, cancel: CancelToken::default(), observer: Arc::new(Nobody) })
+        let (cancel, observer) = (CancelToken::default(), Arc::new(Nobody));
+        Ok(Self { pool: Arc::new(pool), budget, cancel, observer, network: None, host: None })
     }
 
     /// The same context, cancelled by another token.
@@ -45,6 +51,48 @@ impl Context {
     /// The same context, reporting to nobody.
     pub fn quiet(&self) -> Self {
         self.with_observer(Arc::new(Nobody))
+    }
+
+    /// The same context, with a way to workers.
+    pub fn with_network(&self, network: Arc<dyn Network>) -> Self {
+        Self { network: Some(network), ..self.clone() }
+    }
+
+    /// The same context, with no workers.
+    pub fn without_network(&self) -> Self {
+        Self { network: None, ..self.clone() }
+    }
+
+    /// Its way to workers, if it has one.
+    pub fn network(&self) -> Option<&Arc<dyn Network>> {
+        self.network.as_ref()
+    }
+
+    /// Whether it has workers, and is not itself on one.
+    pub fn coordinates(&self) -> bool {
+        self.network.is_some() && self.host.is_none()
+    }
+
+    /// The workers that are alive now; none unless it [coordinates](Self::coordinates). It fails if all are lost.
+    pub fn workers(&self) -> Result<Vec<Node>> {
+        self.network.as_ref().filter(|_| self.coordinates()).map_or(Ok(Vec::new()), |network| network.workers())
+    }
+
+    /// The worker that it is on, if any.
+    pub fn node(&self) -> Option<&Node> {
+        self.host.as_deref().map(Host::node)
+    }
+
+    pub(crate) fn on_host(&self, host: Arc<Host>) -> Self {
+        Self { host: Some(host), ..self.clone() }
+    }
+
+    pub(crate) fn host(&self) -> Result<&Arc<Host>> {
+        self.host.as_ref().ok_or_else(|| garbled("a job was run on no worker"))
+    }
+
+    pub(crate) fn require_network(&self) -> Result<&Arc<dyn Network>> {
+        self.network().ok_or_else(|| Error::Settings("the table is on workers, and this session has none".to_owned()))
     }
 
     /// Whom it reports to.
@@ -119,7 +167,7 @@ impl CancelToken {
 }
 
 /// The kind of a log entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Level {
     /// What a step did.
     Note,

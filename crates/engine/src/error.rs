@@ -77,6 +77,19 @@ pub enum Error {
     #[error("{0} rows would have to be sorted together, and the limit is 4,294,967,295")]
     TooManyRows(usize),
 
+    #[error("table {table} is lost with worker {node}: {reason}")]
+    Lost { table: String, node: String, reason: String },
+
+    #[error("worker {0} no longer holds the table")]
+    NotHeld(String),
+
+    /// A worker's own failure.
+    #[error("{message}")]
+    Remote { message: String, column: Option<String> },
+
+    #[error("internal error between nodes: {0}")]
+    Garbled(String),
+
     #[error(transparent)]
     Arrow(#[from] ArrowError),
 
@@ -98,6 +111,7 @@ impl Error {
             | Self::ValueWouldChange { name, .. }
             | Self::NewColumn { name, .. }
             | Self::KeyValue { name, .. } => Some(name),
+            Self::Remote { column, .. } => column.as_deref(),
             _ => None,
         }
     }

@@ -19,6 +19,7 @@ mod layout;
 mod names;
 mod parallel;
 mod source;
+pub mod spread;
 mod stats;
 mod stream;
 mod table;

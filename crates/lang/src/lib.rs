@@ -50,3 +50,8 @@ pub use sink::{OnError, Outcome, Sink, log_line};
 pub use site::{Site, SiteOptions};
 pub use step_help::DATA_STEP_STATEMENTS;
 pub use upkeep_help::UPKEEP_STATEMENTS;
+
+/// All that a worker must know to serve sessions.
+pub fn registry() -> maser_engine::spread::Registry {
+    maser_actions::nodes::registry()
+}

@@ -85,6 +85,16 @@ pub enum Error {
         /// The file.
         path: String,
     },
+    /// A worker finds other files at a path than its coordinator found.
+    #[error(
+        "worker {node} finds other files at {path} than the coordinator found; all nodes must share them, unchanged"
+    )]
+    Differs {
+        /// The file or folder.
+        path: String,
+        /// The worker's address.
+        node: String,
+    },
     /// Another writer changed a table after this one had started on it.
     #[error("another writer changed {path} in the meantime, so this change was not saved; try again")]
     Overtaken {

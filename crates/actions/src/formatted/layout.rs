@@ -49,7 +49,7 @@ pub(crate) fn lay_out(
     let key = layout.key.iter().map(|name| Ok(&columns[find_column(columns, name)?])).collect::<Result<Vec<_>>>()?;
     let formats = given_formats(ctx.formats(), key.iter().copied(), formats)?;
     if !formats.iter().flatten().any(Format::merges_keys) {
-        return Ok(Table::build(ctx, source.as_ref(), layout)?);
+        return Ok(Table::build_on_workers(ctx, source.as_ref(), layout)?);
     }
     let layout = Layout { key: key.iter().map(|column| column.name.clone()).collect(), order: layout.order.clone() };
     Ok(FormattedLayout { layout, formats, keeps_apart: false }.build(ctx, source, false)?)
@@ -59,9 +59,11 @@ pub(crate) fn lay_out(
 pub(crate) fn lay_out_as_claimed(ctx: &Context, source: Arc<dyn Source>) -> Result<Table> {
     Ok(match FormattedLayout::claimed_by(source.as_ref()) {
         Some(formatted) => formatted.build(ctx, source, true),
-        None => {
-            Table::build(ctx, source.as_ref(), &source.claimed_layout().map(|claim| claim.layout).unwrap_or_default())
-        }
+        None => Table::build_on_workers(
+            ctx,
+            source.as_ref(),
+            &source.claimed_layout().map(|claim| claim.layout).unwrap_or_default(),
+        ),
     }?)
 }
 
@@ -100,7 +102,7 @@ impl FormattedLayout {
         if is_in_order && keys.has_derived() {
             keys.claim = keys.claim.take().map(|claim| ClaimedLayout { layout: layout.clone(), origin: None, ..claim });
         }
-        Ok(self.over(&Table::build(ctx, &keys, &layout)?, source.columns().len()))
+        Ok(self.over(&Table::build_on_workers(ctx, &keys, &layout)?, source.columns().len()))
     }
 
     /// The table that users see, of one whose columns after the first `shown` are derived.

@@ -1,3 +1,22 @@
 //! Work on other machines.
+//!
+//! The engine's [`spread`](maser_engine::spread) module has the tables and the jobs. This one carries them over a
+//! [`transport`], with what a job needs of its session.
 
+pub(crate) mod files;
+pub(crate) mod link;
 pub mod transport;
+mod wire;
+mod worker;
+
+use maser_engine::spread::Registry;
+
+pub use self::worker::Worker;
+
+/// The jobs and sources of this crate and of those below it.
+pub fn registry() -> Registry {
+    let mut registry = Registry::default();
+    registry.recipe::<files::FilesRecipe>();
+    registry.job::<crate::sort::Divide>();
+    registry
+}

@@ -1,5 +1,7 @@
 //! Taking rows that are already laid out, after checking that they are.
 
+use std::ops::Range;
+
 use arrow::array::ArrayRef;
 use rayon::prelude::*;
 
@@ -13,8 +15,15 @@ use crate::layout::BoundLayout;
 use crate::table::{Bucket, Partitions, Run, bucket_of};
 use crate::{Batch, Context, Result, Table, parallel};
 
-/// The stored `batches` as `2^bits` buckets, or `None` if they are not in the layout's order.
-pub fn adopt(ctx: &Context, batches: &[Batch], layout: &BoundLayout, bits: u32) -> Result<Option<Run>> {
+/// The stored `batches` as `2^bits` buckets, or `None` if they are not in the layout's order. Rows of buckets
+/// that are not among the `wanted` are left out.
+pub fn adopt(
+    ctx: &Context,
+    batches: &[Batch],
+    layout: &BoundLayout,
+    bits: u32,
+    wanted: Range<usize>,
+) -> Result<Option<Run>> {
     let cuts: Option<Vec<Vec<(usize, Batch)>>> = batches.par_iter().map(|batch| cut(batch, layout, bits)).collect();
     let Some(parts) = cuts.map(|cuts| cuts.concat()) else { return Ok(None) };
     let Some(model) = batches.first().filter(|_| parts.is_sorted_by_key(|(bucket, _)| *bucket)) else {
@@ -22,7 +31,10 @@ pub fn adopt(ctx: &Context, batches: &[Batch], layout: &BoundLayout, bits: u32) 
     };
 
     let mut by_bucket = vec![Vec::new(); 1 << bits];
-    parts.into_iter().for_each(|(bucket, part)| by_bucket[bucket].push(part));
+    parts
+        .into_iter()
+        .filter(|(bucket, _)| wanted.contains(bucket))
+        .for_each(|(bucket, part)| by_bucket[bucket].push(part));
     let adopt_bucket = |(bucket, parts): (usize, Vec<Batch>)| {
         ctx.check()?;
         let batch = if parts.is_empty() { model.slice(0..0) } else { intake::join(parts)? };

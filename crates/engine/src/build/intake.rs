@@ -1,5 +1,6 @@
 //! Reading a source into batches in stored form.
 
+use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use crate::arrays::dictionary::{Encoder, unify};
 use crate::arrays::gather::concat;
 use crate::arrays::nested::stored_type;
 use crate::arrays::store;
+use crate::spread::Place;
 use crate::{Batch, Column, Context, Kind, Result, Source, parallel};
 
 /// Neighbouring batches with fewer rows than this are joined.
@@ -81,9 +83,20 @@ pub fn read<T: Send>(
     morsels: bool,
     process: impl Fn(Batch) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let shares = read_shares(ctx, source, morsels, 0, |read| {
+    read_pieces(ctx, source, &Vec::from_iter(0..source.pieces()), morsels, |_, batch| process(batch))
+}
+
+/// As [`read`], for some ascending pieces. Each batch comes with a place that sorts among those of any other pieces.
+pub fn read_pieces<T: Send>(
+    ctx: &Context,
+    source: &dyn Source,
+    pieces: &[usize],
+    morsels: bool,
+    process: impl Fn(Place, Batch) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let shares = read_shares_of(ctx, source, pieces, morsels, 0, |first, read| {
         let mut done = Vec::new();
-        read(&mut |batch| process(batch).map(|outcome| done.push(outcome)))?;
+        read(&mut |batch| process((first, done.len()), batch).map(|outcome| done.push(outcome)))?;
         Ok(done)
     })?;
     Ok(shares.into_iter().flatten().collect())
@@ -100,7 +113,20 @@ pub fn read_shares<T: Send>(
     share_rows: usize,
     process: impl Fn(&ReadShare) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let progress = ctx.progress("reading", source.rows());
+    read_shares_of(ctx, source, &Vec::from_iter(0..source.pieces()), morsels, share_rows, |_, read| process(read))
+}
+
+/// `process` is also given the share's first piece.
+fn read_shares_of<T: Send>(
+    ctx: &Context,
+    source: &dyn Source,
+    pieces: &[usize],
+    morsels: bool,
+    share_rows: usize,
+    process: impl Fn(usize, &ReadShare) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let rows = pieces.iter().map(|&piece| source.piece_rows(piece)).fold(0, usize::saturating_add);
+    let progress = ctx.progress("reading", rows);
     let intake = Intake::of(source);
     let columns: Vec<usize> = (0..source.columns().len()).collect();
     let read_share = |share: Range<usize>, take: &mut dyn FnMut(Batch) -> Result<()>| {
@@ -120,18 +146,18 @@ pub fn read_shares<T: Send>(
         }
         joiner.flush(&mut finish)
     };
-    let shares = shares(source, share_rows.max(MORSEL_ROWS / 2));
-    parallel::try_map_in_order(shares, |share| process(&|take| read_share(share.clone(), take)))
+    let shares = shares(source, pieces, share_rows.max(MORSEL_ROWS / 2));
+    parallel::try_map_in_order(shares, |share| process(share.start, &|take| read_share(share.clone(), take)))
 }
 
-/// Consecutive pieces, all but the last with `least_rows` or more.
-fn shares(source: &dyn Source, least_rows: usize) -> Vec<Range<usize>> {
+/// Consecutive pieces, with `least_rows` or more unless the next piece is not among `pieces`.
+fn shares(source: &dyn Source, pieces: &[usize], least_rows: usize) -> Vec<Range<usize>> {
     let (mut shares, mut start, mut rows) = (Vec::new(), 0, 0usize);
-    for piece in 0..source.pieces() {
+    for (at, &piece) in pieces.iter().enumerate() {
         rows = rows.saturating_add(source.piece_rows(piece));
-        if rows >= least_rows || piece + 1 == source.pieces() {
-            shares.push(start..piece + 1);
-            (start, rows) = (piece + 1, 0);
+        if rows >= least_rows || pieces.get(at + 1) != Some(&(piece + 1)) {
+            shares.push(pieces[start]..piece + 1);
+            (start, rows) = (at + 1, 0);
         }
     }
     shares
@@ -148,18 +174,30 @@ pub fn split(batch: Batch) -> Vec<Batch> {
 
 /// All of a source in stored form, counted against the budget, with one form for each text column.
 pub fn read_whole(ctx: &Context, source: &dyn Source) -> Result<Vec<Batch>> {
-    let mut batches = read(ctx, source, false, |Batch { rows, arrays }| {
-        claimed(ctx, Batch { rows, arrays: arrays.into_iter().map(without_slack).collect() })
-    })?;
-    for column in (0..source.columns().len()).filter(|&column| source.columns()[column].kind() == Kind::Text) {
-        let mut arrays: Vec<ArrayRef> = batches.iter().map(|batch| batch.arrays[column].clone()).collect();
-        unify(&mut arrays)?;
-        for (batch, array) in batches.iter_mut().zip(arrays) {
-            batch.arrays[column] = array;
-            ctx.budget().claim(&batch.arrays[column])?;
-        }
+    let mut batches = read(ctx, source, false, |batch| held(ctx, batch))?;
+    unify_text(ctx, source.columns(), &mut batches).map(|()| batches)
+}
+
+/// A stored batch that is fit to be kept, and counted against the budget.
+pub fn held(ctx: &Context, Batch { rows, arrays }: Batch) -> Result<Batch> {
+    claimed(ctx, Batch { rows, arrays: arrays.into_iter().map(without_slack).collect() })
+}
+
+/// Gives each text column one form in all batches.
+pub fn unify_text(ctx: &Context, columns: &[Column], batches: &mut [Batch]) -> Result<()> {
+    let mut texts = (0..columns.len()).filter(|&column| columns[column].kind() == Kind::Text);
+    texts.try_for_each(|column| unify_column(ctx, batches, column, None))
+}
+
+/// Gives a column one form in all batches, as if `other` were its array in one more.
+pub fn unify_column(ctx: &Context, batches: &mut [Batch], column: usize, other: Option<&ArrayRef>) -> Result<()> {
+    let mut arrays: Vec<ArrayRef> = batches.iter().map(|batch| &batch.arrays[column]).chain(other).cloned().collect();
+    unify(&mut arrays)?;
+    for (batch, array) in batches.iter_mut().zip(arrays) {
+        batch.arrays[column] = array;
+        ctx.budget().claim(&batch.arrays[column])?;
     }
-    Ok(batches)
+    Ok(())
 }
 
 /// Lets go of text buffers, such as a file's pages, that the views hardly use.
@@ -175,16 +213,27 @@ pub fn claimed(ctx: &Context, batch: Batch) -> Result<Batch> {
     Ok(batch)
 }
 
-/// Joins small neighbours. Doing so again changes nothing, so a saved table reloads with the same buckets.
-pub fn coalesce(ctx: &Context, batches: Vec<Batch>) -> Result<Vec<Batch>> {
+/// The lengths that batches of these lengths have once they are [`split`] and [`coalesce`]d.
+pub fn coalesced_lengths(lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let batches = lengths.into_iter().flat_map(|rows| split(Batch { rows, arrays: Vec::new() }));
+    neighbours(batches).iter().map(|group| group.iter().map(|batch| batch.rows).sum()).collect()
+}
+
+/// The batches in the groups that are to be joined.
+fn neighbours(batches: impl IntoIterator<Item = Batch>) -> Vec<Vec<Batch>> {
     let (mut joiner, mut groups) = (Joiner::new(SMALL_ROWS), Vec::new());
     let mut keep = |group: Vec<Batch>| {
         groups.push(group);
-        Ok(())
+        Ok::<_, Infallible>(())
     };
-    batches.into_iter().try_for_each(|batch| joiner.push(batch, &mut keep))?;
-    joiner.flush(&mut keep)?;
+    let Ok(()) = batches.into_iter().try_for_each(|batch| joiner.push(batch, &mut keep));
+    let Ok(()) = joiner.flush(&mut keep);
     groups
+}
+
+/// Joins small neighbours. Doing so again changes nothing, so a saved table reloads with the same buckets.
+pub fn coalesce(ctx: &Context, batches: Vec<Batch>) -> Result<Vec<Batch>> {
+    neighbours(batches)
         .into_par_iter()
         .map(|group| if group.len() == 1 { join(group) } else { claimed(ctx, join(group)?) })
         .collect()
@@ -212,7 +261,7 @@ impl Joiner {
         Self { small, waiting: Vec::new(), rows: 0 }
     }
 
-    fn push(&mut self, batch: Batch, emit: &mut impl FnMut(Vec<Batch>) -> Result<()>) -> Result<()> {
+    fn push<E>(&mut self, batch: Batch, emit: &mut impl FnMut(Vec<Batch>) -> Result<(), E>) -> Result<(), E> {
         if batch.rows >= self.small {
             self.flush(emit)?;
         }
@@ -221,7 +270,7 @@ impl Joiner {
         if self.rows >= self.small { self.flush(emit) } else { Ok(()) }
     }
 
-    fn flush(&mut self, emit: &mut impl FnMut(Vec<Batch>) -> Result<()>) -> Result<()> {
+    fn flush<E>(&mut self, emit: &mut impl FnMut(Vec<Batch>) -> Result<(), E>) -> Result<(), E> {
         self.rows = 0;
         if self.waiting.is_empty() { Ok(()) } else { emit(std::mem::take(&mut self.waiting)) }
     }

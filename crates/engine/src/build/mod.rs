@@ -3,11 +3,13 @@
 //! - [`intake`] reads a source into batches in stored form.
 //! - [`shuffle`] sends each row to its bucket, and [`arrange`] groups and sorts inside one.
 //! - [`adopt`] takes rows that are already laid out as they are.
+//! - [`spread`] does all that on workers.
 
 mod adopt;
 pub mod arrange;
 pub mod intake;
 pub mod shuffle;
+pub mod spread;
 
 use crate::column::value_type;
 use crate::layout::BoundLayout;
@@ -29,7 +31,7 @@ pub fn bucket_bits(rows: usize) -> u32 {
 /// Reads all of `source` and lays it out. Call on the context's threads.
 pub fn lay_out(ctx: &Context, source: &dyn Source, layout: &BoundLayout) -> Result<Run> {
     if !source.is_resident() {
-        ctx.budget().check_room(least_bytes(source))?;
+        ctx.budget().check_room(least_bytes(source, source.rows()))?;
     }
     if layout.key.is_empty() {
         let batches = intake::read_whole(ctx, source)?;
@@ -41,20 +43,22 @@ pub fn lay_out(ctx: &Context, source: &dyn Source, layout: &BoundLayout) -> Resu
     if let Some(run) = origin.and_then(|origin| adopt::inherit(&origin, &batches, layout)) {
         return Ok(run);
     }
-    if let Some(run) = adopt::adopt(ctx, &batches, layout, bits)? {
+    if let Some(run) = adopt::adopt(ctx, &batches, layout, bits, 0..1 << bits)? {
         return Ok(run);
     }
-    ctx.log(
-        Level::Note,
-        &format!("The rows of {} are not in their saved order, so they are laid out afresh.", source.name()),
-    );
+    note_disorder(ctx, source);
     shuffle::shuffle(ctx, &Batches::of(source.name(), source.columns().to_vec(), batches), layout)
 }
 
-/// A lower bound on a source's size in memory, by which a hopeless load is refused before it starts.
-fn least_bytes(source: &dyn Source) -> usize {
+fn note_disorder(ctx: &Context, source: &dyn Source) {
+    let note = format!("The rows of {} are not in their saved order, so they are laid out afresh.", source.name());
+    ctx.log(Level::Note, &note);
+}
+
+/// A lower bound on the size of so many of a source's rows in memory, by which a hopeless load is refused before it starts.
+fn least_bytes(source: &dyn Source, rows: usize) -> usize {
     let width = |column: &crate::Column| value_type(&column.data_type).primitive_width().unwrap_or(0);
-    source.columns().iter().map(width).sum::<usize>().saturating_mul(source.rows())
+    source.columns().iter().map(width).sum::<usize>().saturating_mul(rows)
 }
 
 /// The bucket bits to adopt a source with, if it has rows and claims to be laid out as wanted.

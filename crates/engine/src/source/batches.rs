@@ -1,11 +1,15 @@
 //! Arrow record batches as a source.
 
+use std::sync::Arc;
+
 use arrow::array::{RecordBatch, make_array};
 use arrow::datatypes::SchemaRef;
+use serde::{Deserialize, Serialize};
 
 use super::loans::Loans;
-use super::{Batch, ClaimedLayout, Source};
+use super::{Batch, ClaimedLayout, SentClaim, Source};
 use crate::build::intake::split;
+use crate::spread::{BY_VALUE_BYTES, Cargo, Delivery, Description, Recipe};
 use crate::{Column, Context, Error, Result};
 
 /// A source of record batches that the caller already holds.
@@ -90,6 +94,20 @@ impl Source for Batches {
         self.resident
     }
 
+    fn describe(&self) -> Option<Description> {
+        let arrays: Vec<_> = self.pieces.iter().flat_map(|batch| batch.arrays.iter().cloned()).collect();
+        if arrays.iter().map(|array| array.get_buffer_memory_size()).sum::<usize>() > BY_VALUE_BYTES {
+            return None;
+        }
+        let recipe = BatchesRecipe {
+            name: self.name.clone(),
+            columns: self.columns.clone(),
+            pieces: self.pieces.iter().map(|batch| batch.rows).collect(),
+            claim: ClaimedLayout::send(self.claim.as_ref()),
+        };
+        Description::new(&recipe, Cargo { arrays, ..Cargo::default() })
+    }
+
     fn read(
         &self,
         _: &Context,
@@ -99,5 +117,25 @@ impl Source for Batches {
     ) -> Result<()> {
         let batch = &self.pieces[piece];
         emit(Batch { rows: batch.rows, arrays: batch.columns(columns) })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct BatchesRecipe {
+    name: String,
+    columns: Vec<Column>,
+    /// The rows of each.
+    pieces: Vec<usize>,
+    claim: SentClaim,
+}
+
+impl Recipe for BatchesRecipe {
+    const NAME: &'static str = "batches";
+
+    fn open(self, _: &Context, delivery: Delivery) -> Result<Arc<dyn Source>> {
+        let (Self { name, columns, pieces, claim }, mut arrays) = (self, delivery.arrays.into_iter());
+        let piece = |rows: usize| Batch { rows, arrays: arrays.by_ref().take(columns.len()).collect() };
+        let pieces = pieces.into_iter().map(piece).collect();
+        Ok(Arc::new(Batches { name, columns, pieces, claim: ClaimedLayout::receive(claim), resident: false }))
     }
 }

@@ -16,7 +16,16 @@ pub use select::Select;
 pub use stack::Stack;
 pub use subset::Subset;
 
+use crate::spread::{Description, Node, Registry};
 use crate::{Column, Context, Layout, Result, Table};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.recipe::<batches::BatchesRecipe>();
+    registry.recipe::<numbered::NumberedRecipe>();
+    registry.recipe::<select::SelectRecipe>();
+    registry.recipe::<stack::StackRecipe>();
+    registry.recipe::<subset::SubsetRecipe>();
+}
 
 /// Rows of some columns. The row count stands alone because there may be no columns.
 #[derive(Clone, Debug)]
@@ -53,9 +62,20 @@ pub struct ClaimedLayout {
     pub origin: Option<Table>,
 }
 
+/// A [`ClaimedLayout`] in a message, which leaves out its origin.
+type SentClaim = Option<(Layout, u32)>;
+
 impl ClaimedLayout {
     /// In place of `bucket_bits`: the rows lie in several runs, each in the layout, and so are still to be merged.
     pub const IN_RUNS: u32 = u32::MAX;
+
+    fn send(claim: Option<&Self>) -> SentClaim {
+        claim.map(|claim| (claim.layout.clone(), claim.bucket_bits))
+    }
+
+    fn receive(claim: SentClaim) -> Option<Self> {
+        claim.map(|(layout, bucket_bits)| Self { layout, bucket_bits, origin: None })
+    }
 }
 
 /// Bounds on a column's values in one piece, which need not be among them. Text is bounded by its bytes, trailing
@@ -114,6 +134,21 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// How a worker can open the same source. One that cannot say is read by the coordinator.
+    fn describe(&self) -> Option<Description> {
+        None
+    }
+
+    /// The worker that has a piece's rows in its memory, if they are those of a spread table.
+    fn home(&self, _piece: usize) -> Option<Node> {
+        None
+    }
+
+    /// The table whose buckets are its pieces, and whose columns it has in their places, if there is one.
+    fn as_table(&self) -> Option<&Table> {
+        None
+    }
+
     /// Emits the given columns of a piece, in row order, best in batches of about 65,536 rows.
     ///
     /// An array has its column's type or the stored form of that. Text may come in any text type;
@@ -127,7 +162,7 @@ pub trait Source: Send + Sync {
     ) -> Result<()>;
 }
 
-/// In the [`Source`] of a wrapper: the name, pieces and row counts of the source in one of its fields.
+/// In the [`Source`] of a wrapper: the name, pieces, row counts and homes of the source in one of its fields.
 #[macro_export]
 macro_rules! same_pieces_as {
     ($field:ident) => {
@@ -141,6 +176,10 @@ macro_rules! same_pieces_as {
 
         fn piece_rows(&self, piece: usize) -> usize {
             self.$field.piece_rows(piece)
+        }
+
+        fn home(&self, piece: usize) -> Option<$crate::spread::Node> {
+            self.$field.home(piece)
         }
     };
 }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array};
 use arrow::datatypes::DataType;
+use serde::{Deserialize, Serialize};
 
 use super::{Batch, Source};
+use crate::spread::{Cargo, Delivery, Description, Recipe};
 use crate::{Column, Context, Result};
 
 /// A source with one more column, after its own, that numbers the rows from 1.
@@ -38,6 +40,11 @@ impl Source for Numbered {
         self.input.is_resident()
     }
 
+    fn describe(&self) -> Option<Description> {
+        let Column { name, label, .. } = self.columns.last()?.clone();
+        Description::new(&NumberedRecipe { name, label: label? }, Cargo::source(self.input.describe()?))
+    }
+
     fn read(
         &self,
         ctx: &Context,
@@ -56,5 +63,19 @@ impl Source for Numbered {
             }
             emit(Batch { rows, arrays })
         })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct NumberedRecipe {
+    name: String,
+    label: String,
+}
+
+impl Recipe for NumberedRecipe {
+    const NAME: &'static str = "numbered";
+
+    fn open(self, _: &Context, mut delivery: Delivery) -> Result<Arc<dyn Source>> {
+        Ok(Arc::new(Numbered::new(delivery.sources.remove(0), &self.name, &self.label)))
     }
 }

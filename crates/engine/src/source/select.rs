@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Batch, ClaimedLayout, Source, ValueRange};
 use crate::column::require_distinct_names;
-use crate::{Column, Context, Result};
+use crate::spread::{Cargo, Delivery, Description, Recipe};
+use crate::{Column, Context, Result, Table};
 
 /// A source with columns kept, dropped or renamed. The others are never read.
 pub struct Select {
@@ -68,6 +71,15 @@ impl Source for Select {
         self.input.value_range(piece, self.positions[column])
     }
 
+    fn describe(&self) -> Option<Description> {
+        let chosen = self.positions.iter().copied().zip(self.columns.iter().cloned()).collect();
+        Description::new(&SelectRecipe(chosen), Cargo::source(self.input.describe()?))
+    }
+
+    fn as_table(&self) -> Option<&Table> {
+        self.input.as_table().filter(|table| self.positions.iter().copied().eq(0..table.columns().len()))
+    }
+
     fn read(
         &self,
         ctx: &Context,
@@ -77,5 +89,16 @@ impl Source for Select {
     ) -> Result<()> {
         let positions: Vec<usize> = columns.iter().map(|&column| self.positions[column]).collect();
         self.input.read(ctx, piece, &positions, emit)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SelectRecipe(Vec<(usize, Column)>);
+
+impl Recipe for SelectRecipe {
+    const NAME: &'static str = "select";
+
+    fn open(self, _: &Context, mut delivery: Delivery) -> Result<Arc<dyn Source>> {
+        Ok(Arc::new(Select::described(delivery.sources.remove(0), self.0)?))
     }
 }

@@ -5,14 +5,16 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, new_null_array};
+use serde::{Deserialize, Serialize};
 
 use super::widen::{Widening, common_type, widen};
-use super::{Batch, ClaimedLayout, Source, ValueRange};
+use super::{Batch, ClaimedLayout, SentClaim, Source, ValueRange};
 use crate::arrays::nested::stored_type;
 use crate::arrays::store;
 use crate::column::require_distinct_names;
 use crate::names::folded;
-use crate::{Column, Context, Error, Kind, Result};
+use crate::spread::{Cargo, Delivery, Description, Node, Recipe};
+use crate::{Column, Context, Error, Kind, Result, Table};
 
 /// The rows of several sources in turn.
 ///
@@ -182,6 +184,21 @@ impl Source for Stack {
             .filter(|_| own.data_type == stacked.data_type || stacked.kind() == Kind::Text)
     }
 
+    fn describe(&self) -> Option<Description> {
+        let sources = self.inputs.iter().map(|input| input.source.describe()).collect::<Option<_>>()?;
+        let recipe = StackRecipe { name: self.name.clone(), claim: ClaimedLayout::send(self.claim.as_ref()) };
+        Description::new(&recipe, Cargo { sources, ..Cargo::default() })
+    }
+
+    fn home(&self, piece: usize) -> Option<Node> {
+        let (input, piece) = self.pieces[piece];
+        self.inputs[input].source.home(piece)
+    }
+
+    fn as_table(&self) -> Option<&Table> {
+        if let [sole] = &self.inputs[..] { sole.source.as_table() } else { None }
+    }
+
     fn read(
         &self,
         ctx: &Context,
@@ -200,5 +217,19 @@ impl Source for Stack {
             };
             emit(Batch { rows: batch.rows, arrays: columns.iter().map(array).collect::<Result<_>>()? })
         })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StackRecipe {
+    name: String,
+    claim: SentClaim,
+}
+
+impl Recipe for StackRecipe {
+    const NAME: &'static str = "stack";
+
+    fn open(self, _: &Context, delivery: Delivery) -> Result<Arc<dyn Source>> {
+        Ok(Arc::new(Stack::new(self.name, delivery.sources)?.with_claim(ClaimedLayout::receive(self.claim))))
     }
 }

@@ -3,11 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{BooleanArray, BooleanBufferBuilder};
+use arrow::array::{ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::FilterBuilder;
+use serde::{Deserialize, Serialize};
 
 use super::{Batch, ClaimedLayout, Source, ValueRange};
+use crate::spread::{Cargo, Delivery, Description, Node, Recipe};
 use crate::{Column, Context, Result};
 
 /// A source with only some of its rows, in their order. Pieces that have none of them are never read.
@@ -116,6 +118,24 @@ impl Source for Subset {
         self.input.value_range(self.pieces[piece].0, column)
     }
 
+    fn describe(&self) -> Option<Description> {
+        let (input, mut all_marks) = (self.input.describe()?, BooleanBufferBuilder::new(0));
+        let piece = |(piece, kept): &(usize, Kept)| match kept {
+            Kept::Range(rows) => (*piece, Some(rows.clone())),
+            Kept::Marked(marks, _) => {
+                all_marks.append_buffer(marks);
+                (*piece, None)
+            }
+        };
+        let recipe = SubsetRecipe(self.pieces.iter().map(piece).collect());
+        let marks: ArrayRef = Arc::new(BooleanArray::new(all_marks.finish(), None));
+        Description::new(&recipe, Cargo { arrays: vec![marks], ..Cargo::source(input) })
+    }
+
+    fn home(&self, piece: usize) -> Option<Node> {
+        self.input.home(self.pieces[piece].0)
+    }
+
     fn read(
         &self,
         ctx: &Context,
@@ -128,5 +148,26 @@ impl Source for Subset {
             start += batch.rows;
             emit(kept.of(&batch, start - batch.rows)?)
         })
+    }
+}
+
+/// Each piece with its range of rows. One that has none has marks, which follow one another in one array.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SubsetRecipe(Vec<(usize, Option<Range<usize>>)>);
+
+impl Recipe for SubsetRecipe {
+    const NAME: &'static str = "subset";
+
+    fn open(self, _: &Context, mut delivery: Delivery) -> Result<Arc<dyn Source>> {
+        let (input, all_marks, mut start) = (delivery.sources.remove(0), delivery.arrays[0].as_boolean().values(), 0);
+        let piece = |(piece, rows): (usize, Option<Range<usize>>)| {
+            let marked = || {
+                let marks = all_marks.slice(start, input.piece_rows(piece));
+                start += marks.len();
+                Kept::Marked(marks.clone(), marks.count_set_bits())
+            };
+            (piece, rows.map_or_else(marked, Kept::Range))
+        };
+        Ok(Arc::new(Subset { pieces: self.0.into_iter().map(piece).collect(), input }))
     }
 }

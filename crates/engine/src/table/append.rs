@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::codes::widen_codes;
+use super::spread::Reshape;
 use super::{Run, Table};
 use crate::arrays::dictionary::share;
 use crate::arrays::nested::stored_type;
@@ -16,9 +17,9 @@ use crate::names::{folded, nearest};
 use crate::{Batches, Column, Context, Error, Kind, Result, Source, Stack};
 
 /// The tail merges into the main run when that is less than this many times its size.
-const MAIN_TO_TAIL: usize = 16;
+pub(super) const MAIN_TO_TAIL: usize = 16;
 
-const NAME: &str = "the table";
+pub(super) const NAME: &str = "the table";
 
 impl Table {
     /// The table with the rows of `source` added, after existing rows that they tie with.
@@ -49,14 +50,20 @@ impl Table {
 
     /// The same table with every row stored where a scan puts it, or `None` if no appended rows wait for that.
     pub fn with_tail_merged(&self, ctx: &Context) -> Result<Option<Self>> {
-        let merge = |whole: &Self| {
-            let keyed = whole.keyed();
-            let buckets = keyed.scan(&keyed.all_columns()).map(ctx, |bucket| bucket.claimed(ctx))?;
-            let runs = vec![Arc::new(Run::of(keyed.0.runs[0].bits, buckets))];
-            let merged = Self::of_runs(keyed.columns().to_vec(), keyed.0.bound.clone(), runs);
-            Ok(whole.with_rule_of_own(merged, whole.columns().len()))
+        let merge = || match self.is_spread() {
+            true => self.reshaped(ctx, Reshape::WithTailMerged),
+            false => self.rearranged(ctx, |whole| whole.copied(ctx)),
         };
-        (self.0.runs.len() > 1).then(|| self.rearranged(ctx, merge)).transpose()
+        self.has_tail().then(merge).transpose()
+    }
+
+    /// The rows that it shows, as one run in this process.
+    pub(super) fn copied(&self, ctx: &Context) -> Result<Self> {
+        let keyed = self.keyed();
+        let buckets = keyed.scan(&keyed.all_columns()).map(ctx, |bucket| bucket.claimed(ctx))?;
+        let runs = vec![Arc::new(Run::of(keyed.bucket_bits(), buckets))];
+        let merged = Self::of_runs(keyed.columns().to_vec(), keyed.0.bound.clone(), runs);
+        Ok(self.with_rule_of_own(merged, self.columns().len()))
     }
 
     /// For a table that hides no rows.
@@ -67,12 +74,18 @@ impl Table {
             return rule.append(ctx, self, source);
         }
         if !self.columns().iter().zip(added.columns()).all(|(old, new)| stored_alike(old, new)) {
-            return Self::build(ctx, &Stack::new(NAME, vec![self.source(NAME), source])?, self.layout());
+            return Self::build_on_workers(ctx, &Stack::new(NAME, vec![self.source(NAME), source])?, self.layout());
+        }
+        if let Some(placement) = self.placement() {
+            return placement.append(ctx, self, Arc::new(added));
+        }
+        if ctx.coordinates() && self.rows() == 0 && added.rows() > 0 {
+            return Self::build_on_workers(ctx, &added, self.layout());
         }
 
         let runs = ctx.install(|| {
             let run = build::lay_out(ctx, &added, self.bound_layout())?;
-            if self.layout().is_partitioned() { self.with_run(ctx, run) } else { self.followed_by(ctx, run) }
+            if self.layout().is_partitioned() { self.with_run(ctx, run, 0) } else { self.followed_by(ctx, run) }
         })?;
         let mut columns = added.columns().to_vec();
         widen_codes(&mut columns, &runs);
@@ -85,17 +98,19 @@ impl Table {
         Ok(vec![Arc::new(Run::unpartitioned(intake::coalesce(ctx, batches)?))])
     }
 
-    fn with_run(&self, ctx: &Context, run: Run) -> Result<Vec<Arc<Run>>> {
+    /// The runs with one more, of which the first `fixed` are left as they are.
+    pub(super) fn with_run(&self, ctx: &Context, run: Run, fixed: usize) -> Result<Vec<Arc<Run>>> {
         let mut runs: Vec<Arc<Run>> = self.0.runs.clone();
         if run.rows == 0 {
             return Ok(runs);
         }
-        runs.retain(|old| old.rows > 0);
+        let movable = runs.split_off(fixed);
+        runs.extend(movable.into_iter().filter(|old| old.rows > 0));
         runs.push(Arc::new(run));
 
         let rows_from = |first: usize| runs[first..].iter().map(|run| run.rows).sum::<usize>();
         let outgrown = |run: usize| rows_from(run + 1) * if run == 0 { MAIN_TO_TAIL } else { 2 } > runs[run].rows;
-        if let Some(first) = (0..runs.len()).find(|&run| outgrown(run)) {
+        if let Some(first) = (fixed..runs.len()).find(|&run| outgrown(run)) {
             let merging = runs.split_off(first);
             let batches = merging.iter().flat_map(|run| &run.buckets).map(|bucket| bucket.batch.clone());
             let source = Batches::of(NAME, self.columns().to_vec(), batches);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 
+use super::spread::Reshape;
 use super::{Bucket, Partitions, Run, Snapshot, Table};
 use crate::arrays::gather::take_all;
 use crate::{Batch, Context, Result, parallel};
@@ -81,11 +82,15 @@ impl Table {
     }
 
     pub(super) fn hides_rows(&self) -> bool {
-        self.stored_buckets().any(|bucket| bucket.shown.is_some())
+        match self.placement() {
+            Some(placement) => placement.map.hides_rows,
+            None => self.stored_buckets().any(|bucket| bucket.shown.is_some()),
+        }
     }
 
     /// The buckets of all runs.
     pub(super) fn stored_buckets(&self) -> impl Iterator<Item = &Bucket> {
+        assert!(!self.is_spread(), "the buckets of a spread table are in its shares");
         self.0.runs.iter().flat_map(|run| &run.buckets)
     }
 
@@ -94,14 +99,19 @@ impl Table {
         if !self.hides_rows() {
             return Ok(self.clone());
         }
+        if self.is_spread() {
+            return self.reshaped(ctx, Reshape::Compacted);
+        }
         let keyed = self.keyed();
+        // A share's buckets must keep their numbers.
+        let keeps_empty = keyed.layout().is_partitioned() || ctx.node().is_some();
         let gather = |bucket: &Bucket| {
             ctx.check()?;
             bucket.clone().gathered()?.claimed(ctx)
         };
         let compact = |run: &Arc<Run>| {
             let mut buckets = parallel::try_map_in_order(run.buckets.iter().collect(), gather)?;
-            buckets.retain(|bucket| bucket.rows() > 0 || keyed.layout().is_partitioned());
+            buckets.retain(|bucket| bucket.rows() > 0 || keeps_empty);
             Ok(Arc::new(Run::of(run.bits, buckets)))
         };
         let runs = ctx.install(|| keyed.0.runs.iter().map(compact).collect::<Result<_>>())?;

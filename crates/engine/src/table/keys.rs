@@ -7,6 +7,7 @@ use arrow::array::{Array, ArrayRef, BinaryArray, Float64Array, Int64Array, Strin
 use serde::{Deserialize, Serialize};
 
 use super::digits::Digits;
+use super::spread::Reshape;
 use super::{Bucket, Partitions, Run, Table};
 use crate::arrays::changes::run_starts;
 use crate::arrays::gather::{concat, take_all};
@@ -73,6 +74,9 @@ impl Table {
     /// The table without the partitions in which any part of the key is missing.
     pub fn without_missing_keys(&self, ctx: &Context) -> Result<Self> {
         let columns = self.key_columns()?;
+        if self.is_spread() {
+            return Ok(self.reshaped(ctx, Reshape::WithoutMissingKeys)?.with_derivation(None));
+        }
         let buckets = self.scan(&self.all_columns()).map(ctx, |bucket| {
             let mut missing = vec![false; bucket.partitions().len()];
             for key in take_all(&bucket.batch.columns(columns), &bucket.partitions.first_rows())? {

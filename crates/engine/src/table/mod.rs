@@ -11,6 +11,7 @@ mod merge;
 mod rule;
 mod run;
 mod scan;
+mod spread;
 mod upkeep;
 
 use std::fmt;
@@ -23,11 +24,14 @@ use rayon::prelude::*;
 
 pub use bucket::Bucket;
 pub(crate) use bucket::{Partitions, bucket_of};
+pub(crate) use codes::widen_codes;
 pub use edit::Edit;
 pub use keys::KeyValue;
 pub use rule::KeyRule;
 pub(crate) use run::Run;
 pub use scan::Scan;
+pub use spread::Holding;
+pub(crate) use spread::{PackedTable, Receipt, assemble, register};
 pub use upkeep::Derivation;
 
 use crate::column::require_distinct_names;
@@ -46,7 +50,9 @@ struct Snapshot {
     layout: Layout,
     bound: BoundLayout,
     /// The main run, then the tail of appended rows from old to new. An unpartitioned table has no tail.
+    /// A spread table has no runs.
     runs: Vec<Arc<Run>>,
+    spread: Option<Arc<spread::Spread>>,
     /// The rule that derived the key, and the table in which that is in sight. The runs and `bound` are that table's.
     rule: Option<(Arc<dyn KeyRule>, Table)>,
     /// How many rows the buckets hide because they are marked as deleted; 0 if it is a filter that hides them.
@@ -56,18 +62,37 @@ struct Snapshot {
 
 impl Table {
     /// Reads all of `source` and lays it out. Rows that tie keep the source's order.
+    ///
+    /// If some of the rows are on workers, a coordinator builds the table there.
     pub fn build(ctx: &Context, source: &dyn Source, layout: &Layout) -> Result<Self> {
+        Self::build_where(ctx, source, layout, ctx.coordinates() && crate::spread::is_spread(source))
+    }
+
+    /// As [`build`](Self::build), but on the workers if the context has any, wherever the rows are now.
+    pub fn build_on_workers(ctx: &Context, source: &dyn Source, layout: &Layout) -> Result<Self> {
+        Self::build_where(ctx, source, layout, ctx.coordinates())
+    }
+
+    fn build_where(ctx: &Context, source: &dyn Source, layout: &Layout, on_workers: bool) -> Result<Self> {
         require_distinct_names(source.columns(), source.name())?;
         let bound = layout.bind(source.columns())?;
-        let runs = vec![Arc::new(ctx.install(|| build::lay_out(ctx, source, &bound))?)];
-        let mut columns = source.columns().to_vec();
-        codes::widen_codes(&mut columns, &runs);
-        Ok(Self::of_runs(columns, bound, runs))
+        if on_workers && source.rows() > 0 {
+            return build::spread::lay_out(ctx, source, &bound);
+        }
+        let run = ctx.install(|| build::lay_out(ctx, source, &bound))?;
+        Ok(Self::of_run(source.columns().to_vec(), bound, run))
+    }
+
+    /// Rows that were just laid out, whose dictionary types may need wider codes.
+    pub(crate) fn of_run(mut columns: Vec<Column>, bound: BoundLayout, run: Run) -> Self {
+        let runs = vec![Arc::new(run)];
+        widen_codes(&mut columns, &runs);
+        Self::of_runs(columns, bound, runs)
     }
 
     pub(crate) fn of_runs(columns: Vec<Column>, bound: BoundLayout, runs: Vec<Arc<Run>>) -> Self {
         let layout = bound.named(&columns);
-        Self(Arc::new(Snapshot { layout, columns, bound, runs, rule: None, marked: 0, derivation: None }))
+        Self(Arc::new(Snapshot { layout, columns, bound, runs, spread: None, rule: None, marked: 0, derivation: None }))
     }
 
     /// The columns.
@@ -91,26 +116,53 @@ impl Table {
 
     /// Whether no appended rows wait to be merged in, so that a scan copies nothing and starts no parallel work.
     pub fn is_settled(&self) -> bool {
-        self.settled_run().is_some()
+        !self.has_tail() && !self.hides_rows()
+    }
+
+    fn has_tail(&self) -> bool {
+        self.placement().map_or(self.0.runs.len() > 1, |placement| placement.map.tail_rows > 0)
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.0.runs.iter().map(|run| run.rows).sum()
+        match self.placement() {
+            Some(placement) => placement.map.holdings.iter().map(|holding| holding.rows).sum(),
+            None => self.0.runs.iter().map(|run| run.rows).sum(),
+        }
     }
 
     /// How many bits of a key's hash pick its bucket; 0 if unpartitioned.
     pub fn bucket_bits(&self) -> u32 {
-        self.0.runs[0].bits
+        self.placement().map_or_else(|| self.0.runs[0].bits, |placement| placement.map.bits)
+    }
+
+    /// The same partitioned table with at least so many [bits](Self::bucket_bits). No row moves.
+    pub fn cut_finer(&self, ctx: &Context, bits: u32) -> Result<Self> {
+        if bits <= self.bucket_bits() || self.0.bound.key.is_empty() {
+            return Ok(self.clone());
+        }
+        if self.is_spread() {
+            return self.reshaped(ctx, spread::Reshape::CutFiner(bits));
+        }
+        let (keyed, mut runs) = (self.keyed(), self.0.runs.clone());
+        runs[0] = Arc::new(ctx.install(|| Run::clone(&runs[0]).cut_to(ctx, bits))?);
+        let finer = Self::of_runs(keyed.columns().to_vec(), keyed.0.bound.clone(), runs);
+        Ok(self.with_rule_of_own(finer, self.columns().len()).kept_up(self.0.marked, self.0.derivation.clone()))
     }
 
     /// The number of partitions; 0 if unpartitioned.
     pub fn partition_count(&self, ctx: &Context) -> Result<usize> {
+        if self.is_spread() {
+            return if self.0.bound.key.is_empty() { Ok(0) } else { Ok(self.partitions_by_owner(ctx)?.iter().sum()) };
+        }
         Ok(self.scan(&[]).map(ctx, |bucket| Ok(bucket.partitions().len()))?.iter().sum())
     }
 
     /// The bytes of memory that the table holds on to, some of which other tables may share.
     pub fn bytes(&self) -> usize {
+        if self.is_spread() {
+            return self.holdings().iter().map(|holding| holding.bytes).sum();
+        }
         let buckets = || self.stored_buckets();
         let (mut seen, mut bytes) = (AHashSet::new(), buckets().map(|bucket| 8 * bucket.partitions().len()).sum());
         let mut pending: Vec<_> = buckets().flat_map(Bucket::arrays).map(|array| array.to_data()).collect();

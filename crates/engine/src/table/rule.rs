@@ -32,6 +32,7 @@ impl Table {
             layout: if shown == self.columns().len() { self.layout().clone() } else { Layout::default() },
             bound: self.0.bound.clone(),
             runs: self.0.runs.clone(),
+            spread: self.0.spread.clone(),
             rule: Some((rule, self.clone())),
             marked: 0,
             derivation: None,

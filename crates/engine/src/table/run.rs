@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use rayon::prelude::*;
 
 use super::bucket::{Bucket, Partitions, bucket_of, hashes_of};
+use crate::arrays::gather::take_all;
 use crate::build::bucket_bits;
 use crate::{Batch, Context, Result};
 
@@ -21,6 +22,14 @@ impl Run {
     pub fn partitioned(bits: u32, buckets: Vec<Bucket>) -> Self {
         debug_assert_eq!(buckets.len(), 1 << bits);
         Self::of(bits, buckets)
+    }
+
+    /// Consecutive buckets from number `first` on, of which there is at least one, among empty ones.
+    pub fn padded(bits: u32, first: usize, own: Vec<Bucket>) -> Result<Self> {
+        let no_rows = Batch { rows: 0, arrays: take_all(own[0].arrays(), &Vec::new().into())? };
+        let mut buckets = vec![Bucket::new(no_rows, Partitions::none()); 1 << bits];
+        buckets.splice(first..first + own.len(), own);
+        Ok(Self::partitioned(bits, buckets))
     }
 
     pub fn of(bits: u32, buckets: Vec<Bucket>) -> Self {
@@ -42,9 +51,14 @@ impl Run {
         buckets.iter().map(move |bucket| (bucket, bucket.partitions.with_hashes(&hashes)))
     }
 
-    /// The run with at least as many buckets as its row count calls for. No row moves.
+    /// The run with at least as many buckets as its row count calls for.
     pub fn cut_finer(self, ctx: &Context) -> Result<Self> {
         let bits = bucket_bits(self.rows);
+        self.cut_to(ctx, bits)
+    }
+
+    /// The run with at least `2^bits` buckets. No row moves.
+    pub fn cut_to(self, ctx: &Context, bits: u32) -> Result<Self> {
         if bits <= self.bits {
             return Ok(self);
         }

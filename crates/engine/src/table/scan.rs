@@ -1,12 +1,15 @@
 //! Reading a table bucket by bucket, with its appended rows merged in and its hidden rows left out.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::bucket::hashes_of;
 use super::merge::{join, merge};
 use super::{Bucket, Table};
+use crate::spread::{BY_VALUE_BYTES, Cargo, Delivery, Description, Node, Recipe};
 use crate::{Batch, ClaimedLayout, Column, Context, Result, Source};
 
 /// Some columns of a table, in numbered buckets that can be read in parallel.
@@ -23,22 +26,39 @@ impl Scan {
 
     /// The number of buckets, some of which may be empty. Their order is the order of the rows.
     pub fn buckets(&self) -> usize {
-        self.table.0.runs[0].buckets.len()
+        self.table
+            .placement()
+            .map_or_else(|| self.table.0.runs[0].buckets.len(), |placement| placement.map.buckets.len())
     }
 
     /// The number of rows in a bucket.
     pub fn bucket_rows(&self, bucket: usize) -> usize {
+        if let Some(placement) = self.table.placement() {
+            return placement.map.buckets[bucket].2;
+        }
         let runs = &self.table.0.runs;
         let appended = runs[1..].iter().flat_map(|run| run.find(hashes_of(bucket, runs[0].bits)));
         let appended = appended.map(|(bucket, partitions)| bucket.shown_among(bucket.partitions.rows_of(&partitions)));
         runs[0].buckets[bucket].shown_rows() + appended.sum::<usize>()
     }
 
-    /// One bucket. Nothing is copied unless rows were appended to it or are hidden. Call on the context's threads.
+    /// One bucket. Nothing is copied unless rows were appended to it or are hidden, or it is on another node.
+    /// Call on the context's threads.
     pub fn read(&self, bucket: usize) -> Result<Bucket> {
+        if let Some(placement) = self.table.placement() {
+            return placement.read(bucket, &self.columns);
+        }
         match &self.table.0.runs[..] {
             [only] => only.buckets[bucket].project(&self.columns).gathered(),
             runs => self.read_hashes(hashes_of(bucket, runs[0].bits)),
+        }
+    }
+
+    /// Some rows of one bucket. No others come from another node.
+    pub fn read_rows(&self, bucket: usize, rows: Range<usize>) -> Result<Batch> {
+        match self.table.placement() {
+            Some(placement) => placement.read_rows(bucket, rows, &self.columns),
+            None => Ok(self.read(bucket)?.batch.slice(rows)),
         }
     }
 
@@ -58,6 +78,9 @@ impl Scan {
 
     /// The partitions of a partitioned table that have these hashes.
     pub(super) fn read_hashes(&self, hashes: RangeInclusive<u32>) -> Result<Bucket> {
+        if let Some(placement) = self.table.placement() {
+            return placement.read_hashes(hashes, &self.columns);
+        }
         let runs = &self.table.0.runs;
         let needed = self.with_layout_columns();
         let mut parts = Vec::new();
@@ -135,6 +158,19 @@ impl Source for TableSource {
         true
     }
 
+    fn describe(&self) -> Option<Description> {
+        let can_go = self.table.is_spread() || self.table.bytes() <= BY_VALUE_BYTES;
+        Description::new(&TableRecipe(self.name.clone()), Cargo::table(&self.table)).filter(|_| can_go)
+    }
+
+    fn home(&self, piece: usize) -> Option<Node> {
+        self.table.owner(piece)
+    }
+
+    fn as_table(&self) -> Option<&Table> {
+        Some(&self.table)
+    }
+
     fn read(
         &self,
         _: &Context,
@@ -142,6 +178,23 @@ impl Source for TableSource {
         columns: &[usize],
         emit: &mut dyn FnMut(Batch) -> Result<()>,
     ) -> Result<()> {
-        emit(self.table.scan(columns).read(piece)?.batch)
+        let scan = self.table.scan(columns);
+        emit(if self.table.is_spread() {
+            scan.read_rows(piece, 0..scan.bucket_rows(piece))?
+        } else {
+            scan.read(piece)?.batch
+        })
+    }
+}
+
+/// The source's name.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TableRecipe(String);
+
+impl Recipe for TableRecipe {
+    const NAME: &'static str = "table";
+
+    fn open(self, _: &Context, delivery: Delivery) -> Result<Arc<dyn Source>> {
+        Ok(delivery.tables[0].source(self.0))
     }
 }

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use super::spread::Reshape;
 use super::{Edit, Table};
 use crate::{Context, Error, Result, Source};
 
@@ -36,8 +37,16 @@ impl Table {
     ) -> Result<Self, E> {
         let changed = match self.0.marked {
             0 => change(&self.compacted(ctx)?.with_derivation(None))?,
-            _ => Edit::marks_from_column(ctx, &change(&Edit::marks_as_column(self)?)?)?,
+            _ => change(&self.marks_as_column(ctx)?.with_derivation(None))?.marks_from_column(ctx)?,
         };
         Ok(changed.with_derivation(self.0.derivation.clone()))
+    }
+
+    pub(super) fn marks_as_column(&self, ctx: &Context) -> Result<Self> {
+        if self.is_spread() { self.reshaped(ctx, Reshape::MarksAsColumn) } else { Edit::marks_as_column(self) }
+    }
+
+    pub(super) fn marks_from_column(&self, ctx: &Context) -> Result<Self> {
+        if self.is_spread() { self.reshaped(ctx, Reshape::MarksFromColumn) } else { Edit::marks_from_column(ctx, self) }
     }
 }

@@ -56,7 +56,7 @@ impl Task {
         let link = Arc::new(Link::new(budget, &client.connect.mailbox, Library::predefined(&work))?);
         let (pool, seat) = client.cas.server.start_pool(&client.ctx)?;
         let engine = pool.with_cancel(link.cancel.clone()).with_observer(link.clone());
-        let ctx = maser_actions::Context::new(engine, client.ctx.files().clone());
+        let ctx = client.ctx.with_engine(engine).with_formats(Arc::default());
         let mut workspace = Workspace::with_work(ctx, Arc::clone(&client.catalog), work);
         workspace.cas = cas::Client::of(Arc::clone(&client.cas.server));
         workspace.connect.parent = Some(Parent { link: Arc::clone(&link), libraries: Libraries::new(), depth });

@@ -63,7 +63,7 @@ impl Workspace {
                 .with_help("LOAD makes a copy with other columns or rows")
                 .at(&table.span));
             }
-            self.check_conditions(&active, &self.stored(name).at(&table.span)?, active.own_conditions.clone())?;
+            self.check_conditions(&active, &self.listed(name).at(&table.span)?, active.own_conditions.clone())?;
         } else {
             refuse_output_options(&active.options)?;
             active.file_rows = Some(self.read(&active.place, &active.options).at(&table.span)?);

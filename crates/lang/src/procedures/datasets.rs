@@ -69,7 +69,7 @@ impl Workspace {
         if let (Place::Memory(old_name), Place::Memory(name)) = (&from, &to) {
             // A caslib's global table stays global.
             let global = name.global().filter(|_| !self.catalog.holds(old_name));
-            self.stored(old_name).at(&old.span)?;
+            self.listed(old_name).at(&old.span)?;
             self.catalog.rename(&self.ctx, old_name, global.as_ref().unwrap_or(name)).at(&old.span)?;
             self.note(&format!("Renamed {from} to {to}."));
             self.forget_lost_active_table();

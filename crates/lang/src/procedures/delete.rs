@@ -64,7 +64,7 @@ impl Workspace {
         match place {
             Place::Memory(name) => {
                 self.catalog.require_changeable(name)?;
-                self.stored(name).map(|_| Doomed::Memory(name))
+                self.listed(name).map(|_| Doomed::Memory(name))
             }
             Place::File(file) => self.deletable(file, listings).map(|(library, name)| Doomed::Member(library, name)),
         }

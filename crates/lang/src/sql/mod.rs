@@ -85,7 +85,7 @@ impl Workspace {
     /// Fails if there is no such table. One that cannot be read may still be dropped.
     fn require_table(&self, place: &Place) -> Result<()> {
         match place {
-            Place::Memory(name) => self.stored(name).map(drop),
+            Place::Memory(name) => self.listed(name).map(drop),
             Place::File(file) => self.deletable(file, &mut Listings::new()).map(drop),
         }
     }

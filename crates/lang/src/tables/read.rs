@@ -16,8 +16,15 @@ use crate::workspace::Workspace;
 use crate::{Error, Result};
 
 impl Workspace {
-    /// The table of the catalog, as it is now.
+    /// The table of the catalog, as it is now. One that has lost a worker is rebuilt first, if it can be.
     pub(crate) fn stored(&self, name: &TableName) -> Result<Table> {
+        let table = self.listed(name)?;
+        table.recover(&self.ctx, &name.to_string())?;
+        Ok(table)
+    }
+
+    /// As [`Self::stored`], for a caller that reads no rows. The table may be lost.
+    pub(crate) fn listed(&self, name: &TableName) -> Result<Table> {
         self.catalog.get(name).map_err(|error| match Error::from(error) {
             error if name.name().starts_with("_T_") => {
                 error.with_help("a temporary table ends with its PROC IMSTAT, unless PROMOTE names it")

@@ -59,9 +59,14 @@ pub struct Bench {
 impl Bench {
     /// A session with the librefs MEM, SRC (the flights) and OUT (an empty folder, `&out`), and the table PAY.
     pub fn new() -> Self {
+        Self::with_context(|ctx| ctx)
+    }
+
+    /// As [`Self::new`], with what `adapt` makes of the usual context.
+    pub fn with_context(adapt: impl FnOnce(Context) -> Context) -> Self {
         let (log, catalog) = (Arc::new(Log::default()), Arc::new(Catalog::default()));
         let engine = maser_engine::Context::new(2, Budget::new(1 << 30)).unwrap().with_observer(log.clone());
-        let session = Session::new(Context::new(engine, Files::local()), Arc::clone(&catalog));
+        let session = Session::new(adapt(Context::new(engine, Files::local())), Arc::clone(&catalog));
         let mut bench = Self { session, catalog, log, folder: tempfile::tempdir().unwrap() };
         bench.session.set_variable("flights", FLIGHTS).unwrap();
         bench.session.set_variable("out", bench.folder.path().to_str().unwrap()).unwrap();

@@ -17,6 +17,7 @@ mod input;
 mod lasr;
 mod libraries;
 mod macros;
+mod nodes;
 mod options;
 mod output;
 #[cfg(feature = "sql")]
@@ -24,6 +25,7 @@ mod proc_sql;
 mod procedures;
 mod shell;
 mod site;
+mod spread;
 mod statistics;
 mod step;
 mod upkeep;

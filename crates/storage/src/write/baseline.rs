@@ -17,18 +17,19 @@ pub struct Baseline {
 impl Baseline {
     /// Notes what is at the path now. No rows are read.
     pub fn take(files: &Files, path: &str) -> Result<Self> {
-        Ok(Self { files: files.clone(), path: path.to_owned(), versions: versions(files, path)? })
+        Ok(Self { files: files.clone(), path: path.to_owned(), versions: file_versions(files, path)? })
     }
 
     pub(crate) fn require_unchanged(&self) -> Result<()> {
-        if versions(&self.files, &self.path)? != self.versions {
+        if file_versions(&self.files, &self.path)? != self.versions {
             return Err(Error::Overtaken { path: self.path.clone() });
         }
         Ok(())
     }
 }
 
-fn versions(files: &Files, path: &str) -> Result<Vec<(String, Option<String>)>> {
+/// Each file that is or lies at `path`, with a text that differs for each version of it.
+pub fn file_versions(files: &Files, path: &str) -> Result<Vec<(String, Option<String>)>> {
     let paths = match files.kind(path)? {
         Some(EntryKind::File) => vec![path.to_owned()],
         Some(EntryKind::Folder) => folder::walk(files, path)?,

@@ -22,7 +22,7 @@ use parquet::errors::ParquetError;
 
 use self::append::Fitted;
 pub use self::append::appended_types;
-pub use self::baseline::Baseline;
+pub use self::baseline::{Baseline, file_versions};
 use self::destination::{Destination, Shape};
 use self::parts::Parts;
 pub(crate) use self::plan::MOST_GROUP_ROWS;

@@ -8,33 +8,17 @@ mod in_process;
 mod message;
 mod replies;
 
-use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
 use maser_engine::CancelToken;
-use serde::{Deserialize, Serialize};
+pub use maser_engine::spread::Node;
 
 pub use self::fault::Fault;
 pub use self::in_process::InProcess;
 pub use self::message::{Decoder, Message};
 pub use self::replies::{Inlet, Replies};
-
-/// A worker, for as long as it keeps one coordinator's tables. Any node can reach it by this alone.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Node {
-    /// Where it listens, as the user wrote it.
-    pub address: Arc<str>,
-    /// New whenever the worker starts empty. A request to an earlier incarnation fails as [`Fault::Lost`].
-    pub incarnation: u64,
-}
-
-impl fmt::Display for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.address)
-    }
-}
 
 /// The way from any node to a worker. Its methods may be called on any thread.
 pub trait Peers: Send + Sync {

@@ -75,8 +75,8 @@ fn receive(call: &mut Call<'_>) -> Result<()> {
     }
     let mut given = call.arguments.clone();
     given.0.insert("importOptions", Value::Dictionary(options.0));
-    // The server chose this path, and it lies outside the caslibs.
-    let ctx = Context::new(maser_engine::Context::clone(call.ctx()), Files::local());
+    // The server chose this path, and it lies outside the caslibs, where no worker reaches it.
+    let ctx = Context::new(call.ctx().without_network(), Files::local());
     let written = call.write("", |workspace| chosen(workspace, opened(&ctx, &path, &given)?, &given));
     let name = written.map_err(|error| match error.message() {
         message if message.contains(&path) => Error::program(message.replace(&path, "the upload")),

@@ -3,6 +3,7 @@
 use arrow::datatypes::DataType;
 use chrono::{NaiveDate, TimeDelta};
 use maser_actions::{Contents, Context, Scope, Summary, TableName, Times};
+use maser_engine::spread::Holding;
 use maser_engine::{Column, Frame, Statistic, Table};
 use maser_missing::MISSING;
 
@@ -88,7 +89,7 @@ fn table_info(call: &mut Call<'_>) -> Result<()> {
         }
     }
     if rows.is_empty() && !is_pattern && !arguments.is_set("quiet") {
-        call.workspace.stored(&wanted)?;
+        call.workspace.listed(&wanted)?;
     }
     let caslib = wanted.caslib().unwrap_or_default();
     if rows.is_empty() {
@@ -142,23 +143,40 @@ fn iso_text(datetime: f64) -> Option<String> {
 fn table_details(call: &mut Call<'_>) -> Result<()> {
     let (name, ctx) = (call.table_name(&call.arguments)?, call.ctx());
     let (table, level) = (call.workspace.stored(&name)?, call.arguments.text("level").unwrap_or("sum"));
-    let node = if level == "sum" { "ALL".into() } else { gethostname::gethostname().to_string_lossy().into_owned() };
+    let host = gethostname::gethostname().to_string_lossy().into_owned();
+    let node = |bucket: usize| table.owner(bucket).map_or_else(|| host.clone(), |node| node.to_string());
     let scan = table.scan(&[]);
-    let blocks: Vec<usize> =
-        (0..scan.buckets()).map(|bucket| scan.bucket_rows(bucket)).filter(|&rows| rows > 0).collect();
+    let blocks = || (0..scan.buckets()).filter(|&bucket| scan.bucket_rows(bucket) > 0);
     // Blocks share dictionaries, so only the whole has a size.
-    let parts: Vec<(usize, usize, Value)> = match level {
-        "block" => blocks.iter().map(|&rows| (1, rows, Value::Nothing)).collect(),
+    let parts: Vec<(String, usize, usize, Value)> = match level {
+        "block" => blocks().map(|bucket| (node(bucket), 1, scan.bucket_rows(bucket), Value::Nothing)).collect(),
+        "partition" if table.is_spread() && maser_actions::stated_layout(&table).is_partitioned() => {
+            let sizes = scan.map(ctx, |bucket| Ok(Vec::from_iter(bucket.partitions().map(|rows| rows.len()))))?;
+            let of_bucket = |(bucket, sizes): (usize, Vec<usize>)| {
+                sizes.into_iter().map(move |rows| (node(bucket), 1, rows, Value::Nothing))
+            };
+            sizes.into_iter().enumerate().flat_map(of_bucket).collect()
+        }
+        "partition" | "node" if table.is_spread() => {
+            let part = |Holding { node, rows, bytes, .. }| {
+                let blocks = blocks().filter(|&bucket| table.owner(bucket).as_ref() == Some(&node)).count();
+                (node.to_string(), blocks, rows, bytes.into())
+            };
+            table.holdings().into_iter().map(part).collect()
+        }
         "partition" => {
             let sizes = maser_actions::PartitionInfo.run(ctx, &table)?.ordered(ctx)?;
             let sizes = Frame::of(ctx, &sizes, &[sizes.columns().len() - 1])?.numbers(ctx, 0)?;
-            sizes.iter().map(|&rows| (1, rows as usize, Value::Nothing)).collect()
+            sizes.iter().map(|&rows| (host.clone(), 1, rows as usize, Value::Nothing)).collect()
         }
-        _ => vec![(blocks.len(), table.rows(), table.bytes().into())],
+        _ => {
+            let node = if level == "sum" { "ALL" } else { &host };
+            vec![(node.to_owned(), blocks().count(), table.rows(), table.bytes().into())]
+        }
     };
     let names = "Blocks Active Rows IndexSize DataSize VardataSize CompressedSize CompressionRatio Mapped MappedMemory \
         Unmapped UnmappedMemory Allocated AllocatedMemory";
-    let row = |(blocks, rows, bytes): (usize, usize, Value)| {
+    let row = |(node, blocks, rows, bytes): (String, usize, usize, Value)| {
         let figure = |name| match name {
             "Blocks" | "Active" | "Allocated" => blocks.into(),
             "Rows" => rows.into(),

@@ -88,7 +88,7 @@ pub(super) const ALTER_TABLE: Action = Action {
 fn promote(call: &mut Call<'_>) -> Result<()> {
     let (name, arguments) = (call.table_name(&call.arguments)?, &call.arguments);
     let catalog = &call.workspace.catalog;
-    call.workspace.stored(&name)?;
+    call.workspace.listed(&name)?;
     if !catalog.holds(&name) {
         return Err(Error::program(format!("the table {} is global already", name.name())));
     }

@@ -1,5 +1,7 @@
 //! A range of a table's rows, in its own order or in another.
 
+mod spread;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,6 +9,7 @@ use arrow::array::ArrayRef;
 use arrow::buffer::ScalarBuffer;
 use rayon::prelude::*;
 
+pub(crate) use self::spread::register;
 use crate::arrays::changes::run_starts;
 use crate::arrays::gather::{concat, take, take_all};
 use crate::arrays::ordinals::Ordinals;
@@ -24,25 +27,33 @@ const SHORTEST_RUN: usize = 3;
 
 /// The given columns and rows of a table, unpartitioned, after a stable sort by `order` if that is not empty.
 ///
-/// The range is clamped to the table, so that `0..usize::MAX` sorts all of it.
+/// The range is clamped to the table, so that `0..usize::MAX` sorts all of it. Many rows of a spread table stay on
+/// the workers.
 pub fn fetch(ctx: &Context, table: &Table, columns: &[usize], order: &[SortKey], rows: Range<usize>) -> Result<Table> {
     let descriptors: Vec<Column> = columns.iter().map(|&column| table.columns()[column].clone()).collect();
     require_distinct_names(&descriptors, "the result")?;
     let order = bind_order(order, table.columns())?;
     let rows = rows.start..rows.end.min(table.rows());
+    if table.is_spread()
+        && ctx.coordinates()
+        && let Some(fetched) = spread::fetch(ctx, table, columns, &order, rows.clone())?
+    {
+        return Ok(fetched);
+    }
     let batches = ctx.install(|| {
         let batches = match (rows.is_empty(), order.is_empty()) {
             (true, _) => Vec::new(),
             (false, true) => in_table_order(ctx, table, columns, rows)?,
-            (false, false) => in_order(ctx, table, columns, &order, rows)?,
+            (false, false) => in_order(ctx, table, 0..table.scan(&[]).buckets(), columns, &order, rows)?,
         };
         intake::coalesce(ctx, batches.into_iter().flat_map(intake::split).collect())
     })?;
     Ok(Table::of_runs(descriptors, BoundLayout::default(), vec![Arc::new(Run::unpartitioned(batches))]))
 }
 
-fn in_table_order(ctx: &Context, table: &Table, columns: &[usize], rows: Range<usize>) -> Result<Vec<Batch>> {
-    let scan = table.scan(columns);
+/// The buckets that have some of these rows, each with its own numbers for them.
+fn locate(table: &Table, rows: &Range<usize>) -> Vec<(usize, Range<usize>)> {
+    let scan = table.scan(&[]);
     let (mut wanted, mut start) = (Vec::new(), 0);
     for bucket in 0..scan.buckets() {
         let end = start + scan.bucket_rows(bucket);
@@ -51,16 +62,23 @@ fn in_table_order(ctx: &Context, table: &Table, columns: &[usize], rows: Range<u
         }
         start = end;
     }
-    let read = |(bucket, rows): (usize, Range<usize>)| {
-        ctx.check()?;
-        intake::claimed(ctx, scan.read(bucket)?.batch.slice(rows))
-    };
-    wanted.into_par_iter().map(read).collect()
+    wanted
 }
 
+fn in_table_order(ctx: &Context, table: &Table, columns: &[usize], rows: Range<usize>) -> Result<Vec<Batch>> {
+    let scan = table.scan(columns);
+    let read = |(bucket, rows): (usize, Range<usize>)| {
+        ctx.check()?;
+        intake::claimed(ctx, scan.read_rows(bucket, rows)?)
+    };
+    locate(table, &rows).into_par_iter().map(read).collect()
+}
+
+/// A range of the sorted rows of some buckets, which is not empty and lies within those.
 fn in_order(
     ctx: &Context,
     table: &Table,
+    buckets: Range<usize>,
     columns: &[usize],
     order: &[BoundSortKey],
     rows: Range<usize>,
@@ -70,7 +88,10 @@ fn in_order(
     let descending: Vec<bool> = order.iter().map(|sort| sort.descending).collect();
 
     // No row past a bucket's own first `rows.end` can be among the table's.
-    let candidates = table.scan(&scanned).map(ctx, |bucket| {
+    let scan = table.scan(&scanned);
+    let candidates = parallel::try_map_in_order(buckets.collect(), |bucket| {
+        ctx.check()?;
+        let bucket = scan.read(bucket)?;
         if bucket.rows() <= 2 * rows.end {
             return intake::claimed(ctx, bucket.batch);
         }
