@@ -233,6 +233,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// A fault of whatever holds a table's rows, in its own words.
+    pub fn of_source(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Engine(maser_engine::Error::Source(cause.into()))
+    }
+
     /// Whether the work was stopped by its cancel token.
     pub fn is_cancelled(&self) -> bool {
         matches!(self, Self::Engine(maser_engine::Error::Cancelled))

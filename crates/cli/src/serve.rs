@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::value_parser;
 use maser_engine::Budget;
 use maser_server::{Limits, Options, Server, Transport};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -85,6 +86,9 @@ pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
         },
         log: log.clone(),
     };
+    // Connections must not use up the files that saving a change needs. If the system refuses, its limit stays.
+    let most_files = getrlimit(Resource::Nofile).maximum;
+    _ = setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files });
     let server = Server::start(options).map_err(|error| match error {
         maser_server::Error::Exposed(_) => args::refuse(error),
         error => error,

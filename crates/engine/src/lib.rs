@@ -41,7 +41,7 @@ pub use stats::{
 };
 pub use stats::{Binning, Kernel, Smoothing, box_plots, correlations, densities, histograms};
 pub use stream::{Overflow, Skew, Spilled, lay_out_aside, likely_bytes, stream};
-pub use table::{Bucket, Derivation, Edit, KeyRule, KeyValue, Scan, Table};
+pub use table::{Bucket, BucketImage, Derivation, Edit, Image, KeyRule, KeyValue, Scan, Table};
 
 /// The engine's building blocks, for code that works on a bucket's arrays. They take arrays in the form that
 /// [`Bucket::arrays`] describes, in which a null double also holds a NaN. Call them on the context's threads.

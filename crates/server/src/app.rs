@@ -7,18 +7,18 @@ use std::time::Duration;
 use chrono::{SecondsFormat, Utc};
 use maser_actions::Catalog;
 use maser_engine::{Budget, Level, Observer};
-use maser_lang::Session;
+use maser_lang::{Session, Site, SiteOptions};
 
 use crate::login::Logins;
 use crate::refusal::Refusal;
 use crate::sessions::Sessions;
-use crate::{Limits, Options, Result, Transport, rest};
+use crate::{Limits, Options, Result, Transport, rest, state};
 
 /// How much of a session's identifier the log shows: enough to tell sessions apart, and not to use one.
 const LOGGED_SESSION_CHARS: usize = 8;
 
 pub(crate) struct App {
-    catalog: Arc<Catalog>,
+    pub(crate) site: Site,
     pub(crate) logins: Logins,
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) rest: rest::Registry,
@@ -32,7 +32,7 @@ pub(crate) struct App {
 impl App {
     pub(crate) fn new(options: &Options, logins: Logins) -> Result<Self> {
         Ok(Self {
-            catalog: Arc::default(),
+            site: site(options)?,
             logins,
             sessions: Arc::new(Sessions::new(options.limits)),
             rest: rest::Registry::default(),
@@ -44,10 +44,14 @@ impl App {
         })
     }
 
-    /// A new session of a user, with threads of its own. This blocks.
-    pub(crate) fn session(&self, _user: &str) -> Result<Session, Refusal> {
-        let engine = maser_engine::Context::new(self.threads, self.budget.clone()).map_err(Refusal::unavailable)?;
-        Ok(Session::new(maser_actions::Context::new(engine, maser_storage::Files::local()), Arc::clone(&self.catalog)))
+    /// A new session for a client. This blocks.
+    pub(crate) fn session(&self, user: &str) -> Result<Session, Refusal> {
+        self.start_session(user).map_err(|error| Refusal::unavailable(error.message()))
+    }
+
+    /// Each session has threads of its own. Rayon never preempts, so a shared pool would make short work wait.
+    pub(crate) fn start_session(&self, user: &str) -> maser_lang::Result<Session> {
+        self.site.session(user, maser_engine::Context::new(self.threads, self.budget.clone())?)
     }
 
     /// Logs that an action or a program has ended. `name` and `outcome` are the server's own words, never a client's.
@@ -59,4 +63,19 @@ impl App {
     pub(crate) fn log(&self, line: fmt::Arguments<'_>) {
         self.log.log(Level::Plain, &format!("{} {line}", Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true)));
     }
+}
+
+/// The saved tables, and the caslibs, none of which may hold a file of the server's own.
+fn site(options: &Options) -> Result<Site> {
+    let (catalog, personal) = match &options.state {
+        Some(folder) => {
+            let ctx = maser_engine::Context::new(options.threads, options.budget.clone());
+            let (catalog, personal) = state::open(folder, &ctx.map_err(maser_lang::Error::from)?)?;
+            (catalog, Some(personal))
+        }
+        None => (Catalog::default(), None),
+    };
+    let key = if let Transport::Tls { key, .. } = &options.transport { Some(key) } else { None };
+    let secrets = options.users.iter().chain(&options.state).chain(key).cloned().collect();
+    Ok(Site::new(catalog, SiteOptions { caslibs: options.caslibs.clone(), personal, secrets })?)
 }

@@ -14,6 +14,7 @@ mod rest;
 mod routes;
 mod server;
 mod sessions;
+mod state;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

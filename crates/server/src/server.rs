@@ -16,12 +16,14 @@ use crate::connection::Acceptor;
 use crate::login::Logins;
 use crate::{Error, Options, Result, Transport, rest, routes};
 
-/// The parameters of an upload travel in a header, at about 30 bytes for each column.
-const MAX_HEAD_BYTES: usize = 1 << 20;
+/// Above the limit on an upload's parameters, so that their refusal is one that swat can show.
+const MAX_HEAD_BYTES: usize = 2 * rest::MAX_HEADER_PARAMETER_BYTES;
 /// How long a connection that has logged in is kept without a request.
 const KEPT_ALIVE: Duration = Duration::from_secs(600);
 /// How long a stop waits for actions to finish, and then again for them to notice a cancel.
 const GRACE: Duration = Duration::from_secs(3);
+/// How often tables whose lifetime is over are looked for.
+const EXPIRY_SWEEP: Duration = Duration::from_secs(10);
 /// These threads only move bytes.
 const NETWORK_THREADS: usize = 2;
 /// Results are written by recursion, as deep as a program can nest them.
@@ -79,6 +81,7 @@ impl Server {
             None => tokio::spawn(server.acceptor(acceptor).serve(service)),
         };
         tokio::spawn(rest::end_idle_sessions(Arc::clone(&app)));
+        tokio::spawn(drop_expired_tables(Arc::clone(&app)));
         drop(entered);
         Ok(Self { app, url, address, password, handle, running: Some((runtime, serving)) })
     }
@@ -96,6 +99,11 @@ impl Server {
     /// The random password, if there is no file of users.
     pub fn password(&self) -> Option<&str> {
         self.password.as_deref()
+    }
+
+    /// A session in this process with the rights of a user, such as one that loads tables for the clients.
+    pub fn session(&self, user: &str) -> Result<maser_lang::Session> {
+        Ok(self.app.start_session(&crate::login::canonical(user)?)?)
     }
 
     /// Takes no more requests, gives running actions a moment to finish, and cancels the rest, which changes nothing.
@@ -122,5 +130,14 @@ impl Drop for Server {
         });
         runtime.shutdown_timeout(GRACE);
         self.app.log(format_args!("stopped"));
+    }
+}
+
+/// The catalog drops them whenever it is used, which on a quiet server may be days later.
+async fn drop_expired_tables(app: Arc<App>) {
+    loop {
+        tokio::time::sleep(EXPIRY_SWEEP).await;
+        let app = Arc::clone(&app);
+        _ = tokio::task::spawn_blocking(move || drop(app.site.catalog().tables())).await;
     }
 }

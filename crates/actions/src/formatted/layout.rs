@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use maser_engine::{
-    Batches, ClaimedLayout, Context, KeyRule, Layout, Select, Source, Stack, Table, find_column, partition_sizes,
-    same_name,
+    Batches, ClaimedLayout, Column, Context, KeyRule, Layout, Select, Source, Stack, Table, find_column,
+    partition_sizes, same_name,
 };
 use maser_functions::definition::Definition;
 use maser_functions::{Format, Formats};
@@ -74,10 +74,15 @@ impl FormattedLayout {
 
     /// `None` also if the claim makes no sense, as when another tool dropped a column of the key.
     fn claimed_by(source: &dyn Source) -> Option<Self> {
-        let Saved { mut layout, formats, definitions } = serde_json::from_str(&source.claimed_rule()?).ok()?;
+        Self::described(&source.claimed_rule()?, source.columns())
+    }
+
+    /// The rule that has this [description](KeyRule::describe), in a table of these columns.
+    pub fn described(description: &str, columns: &[Column]) -> Option<Self> {
+        let Saved { mut layout, formats, definitions } = serde_json::from_str(description).ok()?;
         let mut known = Formats::default();
         definitions.into_iter().try_for_each(|definition| known.define(definition)).ok()?;
-        let find = |name: &String| find_column(source.columns(), name).ok().map(|column| &source.columns()[column]);
+        let find = |name: &String| find_column(columns, name).ok().map(|column| &columns[column]);
         let key: Vec<_> = layout.key.iter().map(find).collect::<Option<_>>()?;
         let format = |(column, name): (&_, &String)| match name.as_str() {
             "" => Some(None),

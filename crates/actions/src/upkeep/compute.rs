@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use maser_engine::{Batches, Derivation, Edit, Layout, Level, Select, Source, Stack, Table, find_column, same_name};
+use maser_functions::Formats;
 use maser_step::{Routine, Settings};
 use maser_syntax::tree::Statements;
 use serde::{Deserialize, Serialize};
@@ -81,7 +82,7 @@ pub fn computed_columns(table: &Table) -> Vec<String> {
 
 /// A table's computed columns, in the order in which they were added.
 #[derive(Clone, Default)]
-pub(super) struct Computed(Vec<Definition>);
+pub(crate) struct Computed(Vec<Definition>);
 
 #[derive(Clone)]
 struct Definition {
@@ -93,8 +94,41 @@ struct Definition {
     settings: Settings,
 }
 
+/// A [`Definition`] in a form that outlasts the process.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedColumn {
+    name: String,
+    code: String,
+    reads: Vec<String>,
+    formats: Vec<maser_functions::definition::Definition>,
+    missing: char,
+}
+
 impl Computed {
-    pub(super) fn of(table: &Table) -> Self {
+    pub(crate) fn saved(&self) -> Vec<SavedColumn> {
+        let save = |Definition { name, code, reads, settings }: &Definition| SavedColumn {
+            name: name.clone(),
+            code: code.text.clone(),
+            reads: reads.clone(),
+            formats: settings.formats.definitions().cloned().collect(),
+            missing: settings.formats.missing(),
+        };
+        self.0.iter().map(save).collect()
+    }
+
+    pub(crate) fn restored(columns: Vec<SavedColumn>) -> Result<Self> {
+        let restore = |SavedColumn { name, code, reads, formats: definitions, missing }| {
+            let mut formats = Formats::default();
+            formats.set_missing(missing);
+            definitions.into_iter().try_for_each(|definition| formats.define(definition)).map_err(Error::of_source)?;
+            let settings =
+                Settings { formats: Arc::new(formats), now: maser_step::now(), missing_tags: Default::default() };
+            Ok(Definition { name, code: Code::from(code).statements()?, reads, settings })
+        };
+        columns.into_iter().map(restore).collect::<Result<_>>().map(Self)
+    }
+
+    pub(crate) fn of(table: &Table) -> Self {
         let own = table.derivation().and_then(|derivation| (derivation as &dyn Any).downcast_ref::<Self>());
         own.cloned().unwrap_or_default()
     }
@@ -103,7 +137,7 @@ impl Computed {
         self.0.iter().any(|definition| same_name(&definition.name, name))
     }
 
-    fn govern(self, table: &Table) -> Table {
+    pub(crate) fn govern(self, table: &Table) -> Table {
         table.with_derivation((!self.0.is_empty()).then(|| Arc::new(self) as Arc<dyn Derivation>))
     }
 

@@ -16,6 +16,7 @@ mod update;
 
 pub use code::{Code, Formula};
 pub use compute::{Compute, DropColumn, computed_columns};
+pub(crate) use compute::{Computed, SavedColumn};
 pub use create::{Balance, CreateTable, NewColumn};
 pub use delete::{DeleteRows, Deletion};
 use maser_engine::Table;

@@ -18,6 +18,7 @@ use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
 use throttle::{Guesser, Throttle};
 use tokio::sync::Semaphore;
+pub(crate) use users::canonical;
 pub use users::{add_user, remove_user};
 use uuid::Uuid;
 
@@ -93,7 +94,7 @@ impl Logins {
             .and_then(credentials)
             .ok_or_else(|| unauthorized("every request needs a user's name and password"))?;
         let user: Arc<str> =
-            users::canonical(&name).map_err(|error| Refusal::new(StatusCode::UNAUTHORIZED, error.to_string()))?.into();
+            canonical(&name).map_err(|error| Refusal::new(StatusCode::UNAUTHORIZED, error.to_string()))?.into();
         let digest: Digest = Sha256::new().chain_update(self.0.key).chain_update(&password).finalize().into();
         let guesser = Guesser::new(caller.address, Arc::clone(&user), caller.session_owner.as_ref() == Some(&user));
         {

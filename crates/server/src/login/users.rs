@@ -33,7 +33,7 @@ pub fn remove_user(path: &Path, name: &str) -> Result<()> {
 }
 
 /// Names match in any letter case, as those of caslibs do. They are safe in a log line and as the name of a folder.
-pub(super) fn canonical(name: &str) -> Result<String> {
+pub(crate) fn canonical(name: &str) -> Result<String> {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "._-@".contains(character);
     if (1..=MAX_NAME_BYTES).contains(&name.len()) && name.chars().all(is_plain) && !name.starts_with(['.', '-']) {
         return Ok(name.to_ascii_lowercase());

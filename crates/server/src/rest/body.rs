@@ -16,6 +16,8 @@ use crate::refusal::Refusal;
 /// A body must arrive at least this fast on average, after a first allowance.
 const MIN_BYTES_PER_SECOND: u64 = 16 << 10;
 const UPLOAD_BUFFER_BYTES: usize = 1 << 20;
+/// The parameters of an upload travel in a header, at about 30 bytes for each column.
+pub(crate) const MAX_HEADER_PARAMETER_BYTES: usize = 1 << 20;
 
 /// A request's body before it has been read.
 pub(super) struct Incoming {
@@ -53,6 +55,10 @@ impl Incoming {
     }
 
     pub(super) async fn upload(mut self, app: &App) -> Result<Sent, Refusal> {
+        if self.header.as_ref().is_some_and(|json| json.len() > MAX_HEADER_PARAMETER_BYTES) {
+            let details = format!("the parameters of an upload can have at most {MAX_HEADER_PARAMETER_BYTES} bytes");
+            return Err(Refusal::new(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, details));
+        }
         let failed = |error: std::io::Error| {
             Refusal::new(
                 StatusCode::INSUFFICIENT_STORAGE,

@@ -19,7 +19,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post, put};
 use axum::{Extension, Router};
 use body::Incoming;
-pub(crate) use body::discard;
+pub(crate) use body::{MAX_HEADER_PARAMETER_BYTES, discard};
 use maser_lang::CasSession;
 use serde_json::json;
 use session::Open;
