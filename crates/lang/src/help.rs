@@ -205,7 +205,7 @@ pub const STATEMENTS: &[StatementHelp] = &[
     StatementHelp {
         name: "promote",
         summary: "Gives the active temporary table a lasting name.",
-        syntax: "promote name [/ tag=tag];",
+        syntax: "promote name [/ [tag=tag] [perm=mode]];",
         example: with_flights!(
             "summary arr_delay / partition temptable;\ntable &_templast_;\npromote planes;\nfetch / to=5;"
         ),

@@ -61,7 +61,7 @@ impl Workspace {
                 None => "no server has been started",
             });
             let help = match &ports[..] {
-                [] => "START, or PROC LASR with CREATE, holds the tables in this process until it exits".to_owned(),
+                [] => "START, or PROC LASR with CREATE, holds the tables in this process until it exits; --connect reaches a shared server".to_owned(),
                 ports => format!("this session's own servers are on port {}", ports.join(", ")),
             };
             placed(error.with_help(help), address)

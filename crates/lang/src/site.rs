@@ -43,7 +43,7 @@ impl Site {
     pub fn new(catalog: Catalog, options: SiteOptions) -> Result<Self> {
         let (names, paths): (Vec<String>, Vec<PathBuf>) = options.caslibs.into_iter().unzip();
         let folders = ServerFolders::new(&paths, options.personal.as_deref(), &options.secrets)?;
-        let caslibs = cas::SharedCaslibs::new(names.into_iter().zip(folders.shared().iter().map(|path| text(path))))?;
+        let caslibs = cas::SharedCaslibs::new(names.into_iter().zip(folders.shared().map(text)))?;
         Ok(Self {
             catalog,
             folders,

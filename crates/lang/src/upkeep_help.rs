@@ -43,7 +43,8 @@ pub const UPKEEP_STATEMENTS: &[StatementHelp] = &[
     StatementHelp {
         name: "createtable",
         summary: "Makes an empty table in memory.",
-        syntax: "createtable name number... text(length)... [/ [partition=(variables)] [orderby=(variables)] [tag=tag]];",
+        syntax: "createtable name number... text(length)...\n  \
+                 [/ [partition=(variables)] [orderby=(variables)] [tag=tag] [perm=mode]];",
         example: "createtable payments account(12) day amount / partition=(account) orderby=(day);",
     },
     StatementHelp {

@@ -27,9 +27,7 @@ impl Workspace {
                 Place::Memory(self.promoted_name(name, appends).map_err(|error| error.at(span))?)
             }
             (_, Some(span)) => return Err(Error::program("PROMOTE= applies only to a CAS table").at(span)),
-            (Place::Memory(name), None) if output.options.append.is_some() && name.caslib().is_some() => {
-                Place::Memory(self.catalog.visible(name))
-            }
+            (place, None) if output.options.append.is_some() => self.standing_place(place.clone()),
             (place, None) => place.clone(),
         };
         let place = match place {
@@ -37,6 +35,14 @@ impl Workspace {
             file => file,
         };
         Ok(Output { place, ..*output })
+    }
+
+    /// The place of a table that is changed where it is: the global one, unless the session has its own.
+    pub(crate) fn standing_place(&self, place: Place) -> Place {
+        match place {
+            Place::Memory(name) if name.caslib().is_some() => Place::Memory(self.catalog.visible(&name)),
+            other => other,
+        }
     }
 
     /// Drops the session's table of a name that has just been promoted, since it would hide the new one.

@@ -20,7 +20,8 @@ impl Workspace {
         options: SqlOptions,
         done: &mut Done,
     ) -> Result<()> {
-        let (span, place) = (&target.table.span, self.place(&target.table, target.options.tag.as_ref())?);
+        let (span, place) =
+            (&target.table.span, self.standing_place(self.place(&target.table, target.options.tag.as_ref())?));
         refuse_options_but_tag(&target.options, "the table that a statement changes").at(span)?;
         let layout = self.sql_layout_of(&place).at(span)?;
         let (written, verb) = match change {

@@ -123,7 +123,8 @@ impl Workspace {
     }
 
     fn modify(&mut self, table: &DataSet, changes: &[Modification]) -> Result<()> {
-        let (place, span, last) = (self.place_of_set(table)?, &table.table.span, self.last.clone());
+        let (place, span, last) =
+            (self.standing_place(self.place_of_set(table)?), &table.table.span, self.last.clone());
         refuse_options_but_tag(&table.options, "a table that is modified").at(span)?;
         let output = Output { place: place.clone(), span, options: &replacing(span) };
         self.write(&[output], Unstated::Load, |workspace| {

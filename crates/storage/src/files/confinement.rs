@@ -19,7 +19,9 @@ const MAX_PATH_BYTES: usize = 4096;
 pub struct Confinement {
     /// Free of links, each before those inside it.
     roots: Vec<PathBuf>,
-    /// The one among them in which temporary folders are made.
+    /// The paths by which folders were given, each with the root that it leads to.
+    aliases: Vec<(PathBuf, PathBuf)>,
+    /// The root in which temporary folders are made.
     pub(super) temporary: PathBuf,
 }
 
@@ -31,10 +33,11 @@ pub(super) enum LastLink {
 }
 
 impl Confinement {
-    pub(super) fn new(mut roots: Vec<PathBuf>, temporary: PathBuf) -> Self {
-        roots.push(temporary.clone());
+    pub(super) fn new(aliases: Vec<(PathBuf, PathBuf)>, personal: PathBuf, temporary: PathBuf) -> Self {
+        let mut roots = Vec::from_iter(aliases.iter().map(|(_, root)| root.clone()));
+        roots.extend([personal, temporary.clone()]);
         roots.sort();
-        Self { roots, temporary }
+        Self { roots, aliases, temporary }
     }
 
     /// Whether a path is spelled as one in a [temporary folder](super::Files::temporary_folder).
@@ -51,7 +54,10 @@ impl Confinement {
         if path.as_os_str().len() > MAX_PATH_BYTES {
             return Err(Errno::NAMETOOLONG.into());
         }
-        let steps = |path: &Path| Vec::from_iter(path.iter().rev().map(OsString::from));
+        let steps = |path: &Path| {
+            let by_root = self.aliases.iter().find_map(|(alias, root)| Some(root.join(path.strip_prefix(alias).ok()?)));
+            Vec::from_iter(by_root.as_deref().unwrap_or(path).iter().rev().map(OsString::from))
+        };
         let (mut reached, mut pending, mut links) = (PathBuf::new(), steps(path), 0);
         while let Some(step) = pending.pop() {
             match Path::new(&step).components().next() {

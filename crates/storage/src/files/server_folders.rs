@@ -11,8 +11,8 @@ use crate::{Error, Result};
 
 /// The caslibs' folders, which all users share, and the private ones of each user.
 pub struct ServerFolders {
-    /// Like the other paths here, these are free of links.
-    shared: Vec<PathBuf>,
+    /// Each as it was given, and free of links, as the other paths here are.
+    shared: Vec<(PathBuf, PathBuf)>,
     personal: PathBuf,
     temporary: PathBuf,
     _own: TemporaryFolder,
@@ -31,7 +31,7 @@ impl ServerFolders {
         for secret in secrets {
             let mut spellings = vec![canonical(secret)?];
             // Whoever could replace a link to a secret would choose what the next start reads.
-            let whole = std::path::absolute(secret).map_err(Error::io("find", &secret.to_string_lossy()))?;
+            let whole = absolute(secret)?;
             for link in whole.ancestors().filter(|step| step.is_symlink()) {
                 spellings.push(canonical(link.parent().unwrap_or(link))?.join(link.file_name().unwrap_or_default()));
             }
@@ -42,8 +42,8 @@ impl ServerFolders {
     }
 
     /// The shared folders without links, in the order in which they were given.
-    pub fn shared(&self) -> &[PathBuf] {
-        &self.shared
+    pub fn shared(&self) -> impl Iterator<Item = &Path> {
+        self.shared.iter().map(|(_, resolved)| resolved.as_path())
     }
 
     /// Makes a user's private folders, and gives the personal one with all that the user may reach.
@@ -53,19 +53,19 @@ impl ServerFolders {
         }
         let name = utf8_percent_encode(user, NON_ALPHANUMERIC).to_string();
         let personal = private_folder(&self.personal.join(&name))?;
-        let roots = self.shared.iter().chain([&personal]).cloned().collect();
-        Ok((personal, Confinement::new(roots, private_folder(&self.temporary.join(name))?)))
+        let temporary = private_folder(&self.temporary.join(name))?;
+        Ok((personal.clone(), Confinement::new(self.shared.clone(), personal, temporary)))
     }
 }
 
-fn shared_folder(folder: &Path, hidden: &[(PathBuf, &str)]) -> Result<PathBuf> {
+fn shared_folder(folder: &Path, hidden: &[(PathBuf, &str)]) -> Result<(PathBuf, PathBuf)> {
     let (resolved, shown) = (canonical(folder)?, folder.to_string_lossy());
     if !resolved.is_dir() || resolved.to_str().is_none() {
         return Err(Error::unsupported(&shown, "a caslib must be a folder, with a path in UTF-8"));
     }
     // The secrets come last, and are what an operator most needs to hear of.
     match hidden.iter().rfind(|(path, _)| path.starts_with(&resolved) || resolved.starts_with(path)) {
-        None => Ok(resolved),
+        None => Ok((absolute(folder)?, resolved)),
         Some((path, what)) => {
             let relation = if path.starts_with(&resolved) { "contain" } else { "lie in" };
             Err(Error::unsupported(&shown, format!("a caslib may not {relation} {}, {what}", path.display())))
@@ -76,6 +76,10 @@ fn shared_folder(folder: &Path, hidden: &[(PathBuf, &str)]) -> Result<PathBuf> {
 fn private_folder(path: &Path) -> Result<PathBuf> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io("make", &path.to_string_lossy()))?;
     canonical(path)
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(Error::io("find", &path.to_string_lossy()))
 }
 
 fn canonical(path: &Path) -> Result<PathBuf> {

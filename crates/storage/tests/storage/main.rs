@@ -2,6 +2,7 @@
 
 mod appending;
 mod common;
+mod confinement;
 mod csv;
 mod damage;
 mod doubles;

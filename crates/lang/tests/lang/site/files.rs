@@ -39,7 +39,7 @@ const ROUTES: &[&str] = &[
     #[cfg(feature = "sql")]
     r#"proc sql; select * from "&at/t.csv"; quit;"#,
     #[cfg(feature = "sql")]
-    r#"proc fedsql; select * from '&at/t.csv'; quit;"#,
+    r#"libname x "&at"; proc fedsql; select * from x.t; quit;"#,
 ];
 
 /// A server whose caslib and outside folder hold the same files, and a user with the tables W and MEM.W.

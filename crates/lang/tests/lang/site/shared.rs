@@ -12,6 +12,7 @@ fn changes(libref: &str) -> Vec<String> {
         "proc delete data=LIB.t; run;",
         "proc datasets lib=LIB nolist; delete t; quit;",
         "proc datasets lib=LIB nolist; change t=u; quit;",
+        "proc datasets lib=LIB nolist; modify t; rename x=y; quit;",
         "proc datasets lib=LIB kill nolist; quit;",
         "proc datasets nolist; copy in=LIB out=work move; select t; quit;",
         "proc imstat; table own.more; set LIB.t / drop; quit;",
@@ -29,7 +30,6 @@ fn changes(libref: &str) -> Vec<String> {
             "load own.more as mem.t replace;",
             "table mem.t; partition x;",
             "proc sort data=mem.t out=mem.t(replace=yes); by x; run;",
-            "proc datasets lib=mem nolist; modify t; rename x=y; quit;",
             "proc lasr port=10010; remove mem.t; run;",
             "proc iml; x={9}; create mem.t var {x}; append; close mem.t; quit;",
             "signon a; rsubmit a; libname mem sasiola; proc delete data=mem.t; run; endrsubmit;",
@@ -83,6 +83,18 @@ fn the_creator_changes_it_from_any_session() {
     again.run("data mem.t(append=yes); x=2; run;");
     assert_eq!(again.show("mem.t"), "x | 1.0 | 2.0");
     again.run("proc delete data=mem.t; run;");
+}
+
+#[test]
+fn a_change_in_place_to_a_promoted_table_shows_to_all() {
+    let server = Server::new();
+    let (mut ann, bob) = (server.login("ann"), server.login("bob"));
+    ann.run("data pub.t(promote=yes); x=1; run; proc datasets lib=pub nolist; modify t; rename x=y; quit;");
+    assert_eq!(bob.show("pub.t"), "y | 1.0");
+    if cfg!(feature = "sql") {
+        ann.run("proc sql; insert into pub.t values (2); update pub.t set y=y*3; delete from pub.t where y=3; quit;");
+        assert_eq!(bob.show("pub.t"), "y | 6.0");
+    }
 }
 
 #[test]
