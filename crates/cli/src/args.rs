@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum, value_parser};
 use maser_storage::ReadOptions;
+use serde::{Deserialize, Serialize};
 
 /// Holds tables in memory, partitioned by a key and ordered within each partition, and runs SAS programs on them.
 ///
@@ -17,6 +18,8 @@ pub struct Args {
     pub command: Option<Command>,
     #[command(flatten)]
     pub settings: Settings,
+    #[command(flatten)]
+    pub connection: Connection,
 }
 
 #[derive(Subcommand)]
@@ -73,6 +76,51 @@ pub struct Limits {
     /// The most memory for tables and work, such as 4GiB or 500MB [default: 80% of the machine or container]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub memory: Option<usize>,
+}
+
+/// These are known to every command, so that one that cannot connect can say what to do instead.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None, next_help_heading = "Connecting (the shell and run)")]
+pub struct Connection {
+    /// Runs in a session of this server, such as http://localhost:8777; paths still name your own files
+    #[arg(long, value_name = "URL", global = true)]
+    connect: Option<String>,
+    /// Who logs in; the password is asked for, or taken from MASER_PASSWORD [default: your login name]
+    #[arg(long, value_name = "NAME", global = true)]
+    pub user: Option<String>,
+    /// Trusts these PEM certificates for https, in place of the system's
+    #[arg(long, value_name = "FILE", global = true)]
+    pub ca: Option<PathBuf>,
+    /// Allows plain http to another machine, though the password and the data can then be read on the way
+    #[arg(long, global = true)]
+    pub allow_http: bool,
+}
+
+impl Connection {
+    /// Ends the command, as wrong usage, if these options would be passed over.
+    pub fn refuse_unless_for(&self, command: Option<&Command>) {
+        if self.connect.is_none() {
+            if self.user.is_some() || self.ca.is_some() || self.allow_http {
+                refuse("--user, --ca and --allow-http apply only with --connect");
+            }
+            return;
+        }
+        let instead = match command {
+            None | Some(Command::Run { .. }) => return,
+            Some(Command::Check { .. }) => "; check runs nothing, so it needs no server",
+            Some(Command::Convert(_)) => "; to convert files on a server, run LOAD and SAVE there",
+            Some(_) => "",
+        };
+        refuse(format!("--connect applies only to the shell and to run{instead}"));
+    }
+
+    /// The server's URL, if there is one. Ends the command if limits are given with it.
+    pub fn checked_url(&self, limits: Limits) -> Option<&str> {
+        if self.connect.is_some() && (limits.threads.is_some() || limits.memory.is_some()) {
+            refuse("--threads and --memory cannot be used with --connect: the server's own apply");
+        }
+        self.connect.as_deref()
+    }
 }
 
 #[derive(clap::Args)]
@@ -176,7 +224,7 @@ impl Limits {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Format {
     /// Aligned and rounded, for people
     #[default]

@@ -6,26 +6,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maser_lang::Session;
-
 use crate::Fatal;
-use crate::output::{Printer, harmless};
+use crate::output::harmless;
 use crate::run::read;
+use crate::session::{self, Session};
 
-pub fn check(
-    paths: &[PathBuf],
-    variables: &[(String, String)],
-    session: &Session,
-    printer: &mut Printer,
-) -> Result<ExitCode, Fatal> {
+pub fn check(paths: &[PathBuf], variables: &[(String, String)], session: &mut Session) -> Result<ExitCode, Fatal> {
     let mut programs = Vec::new();
     for path in paths {
         let files = programs_at(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
         if files.is_empty() {
-            printer.fail(&format!("the folder {} holds no .sas file", path.display()));
+            session.fail(&format!("the folder {} holds no .sas file", path.display()));
         }
         programs
-            .extend(files.iter().filter_map(|file| read(file).map_err(|fault| printer.fail(&fault.to_string())).ok()));
+            .extend(files.iter().filter_map(|file| read(file).map_err(|fault| session.fail(&fault.to_string())).ok()));
     }
     let findings = maser_lang::check(session.context(), &programs, variables)?;
 
@@ -43,8 +37,8 @@ pub fn check(
     }
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     writeln!(text, "{} in {}", counted(findings.len(), "finding"), counted(programs.len(), "program"))?;
-    printer.write(&text)?;
-    Ok(if findings.is_empty() { printer.exit_code() } else { ExitCode::FAILURE })
+    session::print(&text)?;
+    Ok(if findings.is_empty() { session.exit_code() } else { ExitCode::FAILURE })
 }
 
 /// A file, or the `.sas` files in a folder and beneath it. Hidden names and links to folders are passed over.

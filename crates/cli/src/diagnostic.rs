@@ -1,12 +1,12 @@
 //! Shows an error in a program at its place in the source.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use console::Term;
 use maser_lang::Error;
 
+use crate::output::View;
 use crate::shell;
 
-pub fn render(error: &Error) -> String {
+pub fn render(error: &Error, view: View) -> String {
     let mut group = Group::with_title(Level::ERROR.with_name("ERROR").primary_title(error.message()));
     if let Some(location) = error.location() {
         let snippet =
@@ -19,9 +19,9 @@ pub fn render(error: &Error) -> String {
     if let Some(help) = error.help() {
         group = group.element(Level::HELP.message(help));
     }
-    let mut renderer = if console::colors_enabled_stderr() { Renderer::styled() } else { Renderer::plain() };
-    if let Some((_, columns)) = Term::stderr().size_checked() {
-        renderer = renderer.term_width(columns.into());
+    let mut renderer = if view.has_colours { Renderer::styled() } else { Renderer::plain() };
+    if let Some(screen) = view.screen {
+        renderer = renderer.term_width(screen.width);
     }
     renderer.render(&[group])
 }

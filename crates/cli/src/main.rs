@@ -2,6 +2,8 @@
 
 mod args;
 mod check;
+#[cfg(feature = "server")]
+mod connect;
 mod convert;
 mod diagnostic;
 mod inspect;
@@ -10,24 +12,24 @@ mod output;
 mod run;
 #[cfg(feature = "server")]
 mod serve;
+mod session;
 mod shell;
 mod signals;
 #[cfg(feature = "server")]
 mod user;
 
-use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Parser;
 use maser_actions::Context;
 use maser_engine::Budget;
-use maser_lang::Session;
 use maser_storage::Files;
 
-use crate::args::{Args, Command, Format, Limits, Settings};
+use crate::args::{Args, Command, Connection, Format, Limits, Settings};
 use crate::log::Log;
-use crate::output::Printer;
+use crate::output::Stdio;
+use crate::session::{Outcome, Request, Runner, Session};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -45,15 +47,16 @@ fn main() -> ExitCode {
 }
 
 fn execute(args: Args, log: &Arc<Log>) -> Result<ExitCode, Fatal> {
+    args.connection.refuse_unless_for(args.command.as_ref());
     match args.command {
         Some(Command::Run { files, html, settings }) => {
-            with_session(&args.settings.followed_by(settings), log, |session, printer| {
-                run::run(&files, html.as_deref(), session, printer)
+            with_session(&args.settings.followed_by(settings), &args.connection, log, |session| {
+                run::run(&files, html.as_deref(), session)
             })
         }
         Some(Command::Check { paths, settings }) => {
             let settings = args.settings.followed_by(settings);
-            with_session(&settings, log, |session, printer| check::check(&paths, &settings.variables, session, printer))
+            with_session(&settings, &args.connection, log, |session| check::check(&paths, &settings.variables, session))
         }
         Some(Command::Convert(convert)) => {
             if !args.settings.variables.is_empty() || args.settings.output.is_some() {
@@ -77,20 +80,19 @@ fn execute(args: Args, log: &Arc<Log>) -> Result<ExitCode, Fatal> {
         Some(Command::Serve(serve)) => serve::run(serve, args.settings, log).map(|()| ExitCode::SUCCESS),
         #[cfg(feature = "server")]
         Some(Command::User(command)) => user::run(command, log).map(|()| ExitCode::SUCCESS),
-        None => with_session(&args.settings, log, shell::run),
+        None => with_session(&args.settings, &args.connection, log, shell::run),
     }
 }
 
 fn with_session(
     settings: &Settings,
+    connection: &Connection,
     log: &Arc<Log>,
-    work: impl FnOnce(&mut Session, &mut Printer) -> Result<ExitCode, Fatal>,
+    work: impl FnOnce(&mut Session) -> Result<ExitCode, Fatal>,
 ) -> Result<ExitCode, Fatal> {
-    // The system takes memory back at exit far sooner than the tables could be freed.
-    let mut session = ManuallyDrop::new(start_session(settings, log)?);
-    let mut printer = Printer::new(session.context().clone(), settings.output.unwrap_or_default(), Arc::clone(log));
-    let status = work(&mut session, &mut printer);
-    session.clear_filerefs();
+    let mut session = start_session(settings, connection, log)?;
+    let status = set_variables(&settings.variables, &mut session).and_then(|()| work(&mut session));
+    session.close();
     status
 }
 
@@ -104,12 +106,24 @@ fn context(limits: Limits, log: &Arc<Log>) -> Result<Context, Fatal> {
     Ok(Context::new(engine, Files::local()))
 }
 
-fn start_session(settings: &Settings, log: &Arc<Log>) -> Result<Session, Fatal> {
-    let mut session = Session::new(context(settings.limits, log)?, Arc::default());
-    for (name, value) in &settings.variables {
-        if let Err(error) = session.set_variable(name, value) {
-            args::refuse(format!("--set: {}", error.message()));
+fn start_session(settings: &Settings, connection: &Connection, log: &Arc<Log>) -> Result<Session, Fatal> {
+    let (ctx, format) = (context(settings.limits, log)?, settings.output.unwrap_or_default());
+    let console = Stdio::new(Arc::clone(log));
+    if let Some(url) = connection.checked_url(settings.limits) {
+        #[cfg(feature = "server")]
+        return Ok(Session::new(connect::Client::open(url, connection, format, &ctx, console)?, ctx));
+        #[cfg(not(feature = "server"))]
+        args::refuse(format!("cannot connect to {url}, as this maser was built without the server feature"));
+    }
+    let session = maser_lang::Session::new(ctx.clone(), Arc::default());
+    Ok(Session::new(Runner::new(session, format, Arc::new(console)), ctx))
+}
+
+fn set_variables(variables: &[(String, String)], session: &mut Session) -> Result<(), Fatal> {
+    for (name, value) in variables.iter().cloned() {
+        if let Outcome::Failed(reason) = session.perform(Request::SetVariable { name, value })? {
+            args::refuse(format!("--set: {reason}"));
         }
     }
-    Ok(session)
+    Ok(())
 }

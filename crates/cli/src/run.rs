@@ -4,36 +4,31 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use maser_lang::{OnError, Outcome, Program, Session};
+use maser_lang::{OnError, Program};
 
 use crate::Fatal;
-use crate::output::Printer;
+use crate::session::{Outcome, Request, Session};
 
-pub fn run(
-    files: &[PathBuf],
-    html: Option<&str>,
-    session: &mut Session,
-    printer: &mut Printer,
-) -> Result<ExitCode, Fatal> {
+pub fn run(files: &[PathBuf], html: Option<&str>, session: &mut Session) -> Result<ExitCode, Fatal> {
     // A mistyped last name should show before the first program has spent an hour.
     let programs = files.iter().map(|file| read(file)).collect::<Result<Vec<_>, _>>()?;
     crate::signals::cancel_on_signals(session.context().cancel_token())?;
 
     if let Some(path) = html {
         let names: Vec<&str> = programs.iter().map(|program| program.name.as_str()).collect();
-        printer.start_page(path, &names.join(", "))?;
+        session.require(Request::StartPage { path: path.to_owned(), programs: names.join(", ") })?;
     }
-    let ran = run_programs(&programs, session, printer);
-    let published = printer.finish_page(ran.as_ref().err().map(ToString::to_string));
+    let ran = run_programs(&programs, session);
+    let published = session.require(Request::FinishPage(ran.as_ref().err().map(ToString::to_string)));
     ran?;
     published?;
-    Ok(printer.exit_code())
+    Ok(session.exit_code())
 }
 
-fn run_programs(programs: &[Program], session: &mut Session, printer: &mut Printer) -> Result<(), Fatal> {
+fn run_programs(programs: &[Program], session: &mut Session) -> Result<(), Fatal> {
     for program in programs {
-        let goes_on = may_go_on(session.run(&program.name, &program.text, OnError::Stop, printer), printer)?
-            && may_go_on(session.finish(OnError::Stop, printer), printer)?;
+        let goes_on = may_go_on(session.run(&program.name, &program.text, OnError::Stop)?)?
+            && may_go_on(session.perform(Request::Finish(OnError::Stop))?)?;
         if !goes_on {
             break;
         }
@@ -41,14 +36,12 @@ fn run_programs(programs: &[Program], session: &mut Session, printer: &mut Print
     Ok(())
 }
 
-fn may_go_on(outcome: Outcome, printer: &Printer) -> Result<bool, Fatal> {
+fn may_go_on(outcome: Outcome) -> Result<bool, Fatal> {
     match outcome {
-        Outcome::Completed | Outcome::Continued => Ok(true),
+        Outcome::Done => Ok(true),
         Outcome::Stopped => Ok(false),
-        Outcome::SinkFailed(cause) if !printer.is_cancelled() => {
-            Err(format!("cannot print the result: {cause}").into())
-        }
-        Outcome::Cancelled | Outcome::SinkFailed(_) => Err("cancelled; the interrupted step changed nothing".into()),
+        Outcome::Failed(fault) => Err(fault.into()),
+        Outcome::Cancelled => Err("cancelled; the interrupted step changed nothing".into()),
     }
 }
 

@@ -84,6 +84,7 @@ pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
             result_bytes: args.max_result.unwrap_or(defaults.limits.result_bytes),
             ..defaults.limits
         },
+        host: Some(crate::connect::HOST),
         log: log.clone(),
     };
     // Connections must not use up the files that saving a change needs. If the system refuses, its limit stays.

@@ -95,7 +95,9 @@ impl Host for Workspace {
 
     fn environment_variable(&mut self, name: &str) -> Option<String> {
         let own = self.options.environment.get(&name.to_uppercase()).cloned();
-        if self.is_on_server() { own } else { own.or_else(|| std::env::var(name).ok()) }
+        own.or_else(
+            || if self.is_on_server() { self.ctx.files().client_variable(name) } else { std::env::var(name).ok() },
+        )
     }
 }
 

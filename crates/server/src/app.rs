@@ -9,6 +9,7 @@ use maser_actions::Catalog;
 use maser_engine::{Budget, Level, Observer};
 use maser_lang::{Session, Site, SiteOptions};
 
+use crate::connect::Host;
 use crate::login::Logins;
 use crate::refusal::Refusal;
 use crate::sessions::Sessions;
@@ -22,6 +23,7 @@ pub(crate) struct App {
     pub(crate) logins: Logins,
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) rest: rest::Registry,
+    pub(crate) host: Option<Host>,
     pub(crate) limits: Limits,
     pub(crate) budget: Budget,
     pub(crate) is_proxied: bool,
@@ -36,6 +38,7 @@ impl App {
             logins,
             sessions: Arc::new(Sessions::new(options.limits)),
             rest: rest::Registry::default(),
+            host: options.host,
             limits: options.limits,
             budget: options.budget.clone(),
             is_proxied: matches!(options.transport, Transport::Proxied),

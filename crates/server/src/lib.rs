@@ -5,6 +5,7 @@
 //! disk runs elsewhere.
 
 mod app;
+pub mod connect;
 mod connection;
 mod error;
 mod login;

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use maser_engine::{Budget, Observer};
 
+use crate::connect::Host;
+
 /// How a [`Server`](crate::Server) runs. The default listens on 127.0.0.1:8777 with a random password, and logs nothing.
 pub struct Options {
     /// Port 0 takes any free one.
@@ -25,6 +27,8 @@ pub struct Options {
     pub budget: Budget,
     /// What clients may ask for.
     pub limits: Limits,
+    /// What serves `maser --connect`. Without it the server speaks only REST.
+    pub host: Option<Host>,
     /// Receives a line for each action and each refusal.
     pub log: Arc<dyn Observer>,
 }
@@ -56,7 +60,7 @@ pub struct Limits {
     pub sessions_per_user: usize,
     /// The most open connections.
     pub connections: usize,
-    /// The most bytes in the parameters of an action, or in a program.
+    /// The most bytes in the parameters of an action.
     pub body_bytes: usize,
     /// The most bytes in an uploaded file.
     pub upload_bytes: usize,
@@ -77,6 +81,7 @@ impl Default for Options {
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             budget: Budget::default(),
             limits: Limits::default(),
+            host: None,
             log: Arc::new(Unlogged),
         }
     }

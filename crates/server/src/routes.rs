@@ -13,10 +13,11 @@ use axum_server::ConnectionShutdown;
 use crate::app::App;
 use crate::login::Caller;
 use crate::refusal::Refusal;
-use crate::rest;
+use crate::{connect, rest};
 
 pub(crate) fn router(app: &Arc<App>) -> Router {
     rest::routes()
+        .merge(connect::routes())
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "sessions are at /cas/sessions"))
         .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "no such method here"))
         .layer(from_fn_with_state(Arc::clone(app), gate))

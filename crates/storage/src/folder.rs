@@ -11,6 +11,9 @@ use crate::{Error, Result};
 
 /// The files in a folder and its sub-folders that are not hidden, in natural order.
 pub(crate) fn walk(files: &Files, folder: &str) -> Result<Vec<String>> {
+    if let Some(client) = files.client(folder) {
+        return client.walk(folder);
+    }
     let mut found = Vec::new();
     let mut visited = HashSet::new();
     let mut pending = vec![(folder.to_owned(), EntryKind::Folder)];
@@ -36,6 +39,9 @@ pub(crate) fn walk(files: &Files, folder: &str) -> Result<Vec<String>> {
 
 /// Whether a folder is a table: it holds a file named as Parquet at some depth, or its first file is Parquet.
 pub(crate) fn holds_parquet(files: &Files, folder: &str) -> bool {
+    if let Some(client) = files.client(folder) {
+        return client.holds_parquet(folder);
+    }
     let mut first_file = None;
     let mut visited = HashSet::new();
     let mut pending = vec![folder.to_owned()];

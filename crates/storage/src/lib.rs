@@ -43,7 +43,7 @@ pub use csv::{CsvOutput, CsvStyle, StagedCsv, is_csv_path, stage_csv};
 pub use doubles::{as_temporal, temporal_type};
 pub use encoding::find_encoding;
 pub use error::{Error, Result};
-pub use files::{Confinement, Draft, Files, ServerFolders, TemporaryFolder};
+pub use files::{ClientLink, Confinement, Draft, FileService, Files, ServerFolders, TemporaryFolder};
 pub use folder::natural_key;
 pub use library::{Library, Listing};
 pub use options::{ColumnType, CsvOptions, DateOrder, Formulas, ReadOptions};

@@ -1,5 +1,6 @@
 //! Standard output: results as tables with their pictures, CSV or JSON. And the same results as a page.
 
+mod console;
 mod csv;
 mod escape;
 mod html;
@@ -11,31 +12,31 @@ mod style;
 mod table;
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 use std::sync::Arc;
 
-use console::Term;
 use maser_actions::{Context, Report};
 use maser_engine::Table;
 use maser_lang::{ErrorKind, Headings, Sink};
 use maser_storage::Formulas;
 
+#[cfg(feature = "server")]
+pub use self::console::Views;
+pub use self::console::{Console, Stdio, View};
 pub use self::escape::harmless;
 use self::html::Page;
 use self::style::Style;
 use crate::args::Format;
 use crate::diagnostic;
-use crate::log::Log;
 
 /// Prints a session's results and errors as they come.
 pub struct Printer {
     ctx: Context,
     format: Format,
-    log: Arc<Log>,
+    console: Arc<dyn Console>,
     headings: Headings,
-    on_terminal: bool,
     has_printed: bool,
-    status: u8,
+    /// What the last error asks for, until it is taken.
+    status: Option<u8>,
     /// Nobody reads the results any more. The program still runs to its end, so that what it saves does not
     /// depend on when `head` left.
     pipe_closed: bool,
@@ -44,16 +45,14 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn new(ctx: Context, format: Format, log: Arc<Log>) -> Self {
-        let on_terminal = Term::stdout().is_term();
+    pub fn new(ctx: Context, format: Format, console: Arc<dyn Console>) -> Self {
         Self {
             ctx,
             format,
-            log,
+            console,
             headings: Headings::default(),
-            on_terminal,
             has_printed: false,
-            status: 0,
+            status: None,
             pipe_closed: false,
             page: None,
         }
@@ -76,30 +75,12 @@ impl Printer {
         self.ctx.cancel_token().is_cancelled()
     }
 
-    /// Failure if any error has been reported, or the status that ABORT named.
-    pub fn exit_code(&self) -> ExitCode {
-        ExitCode::from(self.status)
+    /// The exit status for the errors since the last call: 1, or what ABORT named.
+    pub fn take_status(&mut self) -> Option<u8> {
+        self.status.take()
     }
 
-    /// Reports an error that has no place in a program.
-    pub fn fail(&mut self, message: &str) {
-        self.status = 1;
-        self.log.error(message);
-    }
-
-    /// Prints text that is not a result.
-    pub fn write(&mut self, text: &str) -> io::Result<()> {
-        let written = io::stdout().write_all(text.as_bytes());
-        self.forgive_closed_pipe(written)
-    }
-
-    fn print(
-        &mut self,
-        report: &Report,
-        table: &Table,
-        screen: Option<table::Screen>,
-        out: &mut impl Write,
-    ) -> io::Result<()> {
+    fn print(&mut self, report: &Report, table: &Table, view: View, out: &mut impl Write) -> io::Result<()> {
         let styles = Style::all(&self.ctx, report, self.format == Format::Table).map_err(io::Error::other)?;
         if std::mem::replace(&mut self.has_printed, true) && self.format != Format::Json {
             out.write_all(b"\n")?;
@@ -115,8 +96,8 @@ impl Printer {
                 if !titles.is_empty() {
                     writeln!(out, "{}", lines(titles))?;
                 }
-                table::write(&self.ctx, report, table, &styles, screen, out)?;
-                picture::terminal::write(&self.ctx, report, table, &styles, screen.map(|screen| screen.width), out)?;
+                table::write(&self.ctx, report, table, &styles, view, out)?;
+                picture::terminal::write(&self.ctx, report, table, &styles, view, out)?;
                 if footnotes.is_empty() { Ok(()) } else { write!(out, "\n{}", lines(footnotes)) }
             }
         }?;
@@ -147,17 +128,18 @@ impl Sink for Printer {
         if self.pipe_closed {
             return Ok(());
         }
-        let written = self.print(&report, &table, screen(), &mut io::stdout().lock());
+        let console = Arc::clone(&self.console);
+        let written = self.print(&report, &table, console.views().results, &mut &*console);
         self.forgive_closed_pipe(written)
     }
 
     fn result_as_text(&mut self, report: Report) -> io::Result<String> {
         let (table, mut text) = (report.ordered(&self.ctx).map_err(io::Error::other)?, Vec::new());
         let has_printed = std::mem::replace(&mut self.has_printed, false);
-        self.print(&report, &table, None, &mut text)?;
+        self.print(&report, &table, View::default(), &mut text)?;
         self.has_printed = has_printed;
         let gap = if self.format == Format::Json { "" } else { "\n" };
-        Ok(console::strip_ansi_codes(&String::from_utf8_lossy(&text)).into_owned() + gap)
+        Ok(String::from_utf8_lossy(&text).into_owned() + gap)
     }
 
     fn text(&mut self, line: &str) -> io::Result<()> {
@@ -168,8 +150,9 @@ impl Sink for Printer {
             return Ok(());
         }
         self.has_printed = true;
-        let shown = if self.on_terminal { harmless(line) } else { line.into() };
-        self.write(&format!("{shown}\n"))
+        let shown = if self.console.is_terminal() { harmless(line) } else { line.into() };
+        let written = self.console.print(format!("{shown}\n").as_bytes());
+        self.forgive_closed_pipe(written)
     }
 
     fn headings(&mut self, headings: &Headings) {
@@ -177,23 +160,14 @@ impl Sink for Printer {
     }
 
     fn error(&mut self, error: maser_lang::Error) -> io::Result<()> {
-        self.status = match error.kind() {
+        self.status = Some(match error.kind() {
             ErrorKind::Abort(Some(status)) => *status,
             _ => 1,
-        };
-        self.log.write_line(diagnostic::render(&error));
+        });
+        self.console.log_line(diagnostic::render(&error, self.console.views().log));
         // A page is passed around, so it has the place of an error but not the program's text.
         let place = error.location().map(|at| format!("{}, line {}", at.source_name(), at.line()));
         let details: Vec<String> = place.into_iter().chain(error.help().map(Into::into)).collect();
         self.page.as_mut().map_or(Ok(()), |page| page.error(&error.message(), &details))
     }
-}
-
-/// Measured for each result, since a window can be resized.
-fn screen() -> Option<table::Screen> {
-    let terminal = Term::stdout();
-    terminal.is_term().then(|| {
-        let (height, width) = terminal.size();
-        table::Screen { width: width.into(), height: height.into() }
-    })
 }

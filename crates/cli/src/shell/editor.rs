@@ -1,12 +1,12 @@
 //! The shell on a terminal: line editing, history and completion.
 
+use std::cell::RefCell;
 use std::fs::DirBuilder;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use etcetera::BaseStrategy;
 use maser_engine::Level;
-use maser_lang::Session;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -14,7 +14,7 @@ use rustyline::{Behavior, CompletionType, Config};
 
 use super::{Command, command, finish, help, is_ready, show_help, submit};
 use crate::Fatal;
-use crate::output::Printer;
+use crate::session::{Request, Session};
 
 const HISTORY_ENTRIES: usize = 10_000;
 
@@ -22,13 +22,13 @@ type Editor<'a> = rustyline::Editor<Shell<'a>, FileHistory>;
 
 /// The editor owns this, so that completion sees the session as it is.
 struct Shell<'a> {
-    session: &'a mut Session,
+    session: RefCell<&'a mut Session>,
     /// The earlier lines of a statement that is not yet complete.
     entry: String,
     after_run: bool,
 }
 
-pub fn run(session: &mut Session, printer: &mut Printer) -> Result<ExitCode, Fatal> {
+pub fn run(session: &mut Session) -> Result<ExitCode, Fatal> {
     let ctx = session.context().clone();
     let config = Config::builder()
         .behavior(Behavior::PreferTerm)
@@ -36,11 +36,13 @@ pub fn run(session: &mut Session, printer: &mut Printer) -> Result<ExitCode, Fat
         .completion_show_all_if_ambiguous(true)
         .max_history_size(HISTORY_ENTRIES)?;
     let mut editor = Editor::with_config(config.build())?;
-    editor.set_helper(Some(Shell { session, entry: String::new(), after_run: false }));
+    let whereabouts = session.whereabouts().map(|place| format!(", connected {place}")).unwrap_or_default();
+    editor.set_helper(Some(Shell { session: RefCell::new(session), entry: String::new(), after_run: false }));
     let cancel = ctx.cancel_token().clone();
     ctrlc::set_handler(move || cancel.cancel())?;
 
-    ctx.log(Level::Plain, concat!("maser ", env!("CARGO_PKG_VERSION"), ". Type help to begin, or exit to leave."));
+    let version = env!("CARGO_PKG_VERSION");
+    ctx.log(Level::Plain, &format!("maser {version}{whereabouts}. Type help to begin, or exit to leave."));
     let warn = |cause: &Fatal| ctx.log(Level::Warning, &format!("history will not be kept: {cause}"));
     let mut history = open_history(&mut editor).inspect_err(warn).ok();
 
@@ -48,12 +50,12 @@ pub fn run(session: &mut Session, printer: &mut Printer) -> Result<ExitCode, Fat
         editor.add_history_entry(entry.trim_end())?;
         history = history.filter(|file| editor.append_history(file).map_err(Fatal::from).inspect_err(warn).is_ok());
         ctx.cancel_token().reset();
-        if !shell(&mut editor).act(&entry, printer)? {
+        if !shell(&mut editor).act(&entry)? {
             break;
         }
     }
     ctx.cancel_token().reset();
-    finish(shell(&mut editor).session, printer);
+    finish(shell(&mut editor).session.get_mut())?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -62,11 +64,12 @@ fn shell<'e, 'a>(editor: &'e mut Editor<'a>) -> &'e mut Shell<'a> {
 }
 
 /// The next complete entry, or `None` at Ctrl-D. Ctrl-C, and Ctrl-D within a statement, abandon what was typed.
-fn read_entry(editor: &mut Editor) -> rustyline::Result<Option<String>> {
+fn read_entry(editor: &mut Editor) -> Result<Option<String>, Fatal> {
     loop {
         let prompt = shell(editor).prompt();
         let line = editor.readline(&prompt);
         let Shell { entry, session, .. } = shell(editor);
+        let session = session.get_mut();
         match line {
             Ok(line) if entry.is_empty() && line.trim().is_empty() => {}
             Ok(line) => {
@@ -77,11 +80,11 @@ fn read_entry(editor: &mut Editor) -> rustyline::Result<Option<String>> {
             }
             Err(ReadlineError::Eof) if entry.is_empty() => return Ok(None),
             Err(ReadlineError::Interrupted) if entry.is_empty() && session.open_step().is_some() => {
-                session.cancel_step();
+                session.require(Request::CancelStep)?;
                 session.context().log(Level::Note, "Any statements that were waiting for RUN are discarded.");
             }
             Err(ReadlineError::Eof | ReadlineError::Interrupted) => entry.clear(),
-            Err(error) => return Err(error),
+            Err(error) => return Err(error.into()),
         }
     }
 }
@@ -103,27 +106,29 @@ fn open_history(editor: &mut Editor) -> Result<PathBuf, Fatal> {
 
 impl Shell<'_> {
     fn prompt(&self) -> String {
-        let name = self.session.open_step().unwrap_or("maser");
+        let session = self.session.borrow();
+        let name = session.open_step().unwrap_or("maser");
         if self.entry.is_empty() { format!("{name}> ") } else { format!("{:>1$}> ", "...", name.len()) }
     }
 
     /// Acts on an entry, and says whether the shell goes on.
-    fn act(&mut self, entry: &str, printer: &mut Printer) -> Result<bool, Fatal> {
+    fn act(&mut self, entry: &str) -> Result<bool, Fatal> {
         let ends_with_run = entry.trim_end().to_lowercase().ends_with("run;");
         // Programs often follow RUN with a spare QUIT, and typing one in must not cost the tables.
         let after_run = std::mem::replace(&mut self.after_run, ends_with_run);
+        let session = self.session.get_mut();
         let cancelled = match Command::parse(entry) {
-            Some(Command::Help(topic)) => show_help(topic, printer).map(|()| false)?,
-            Some(Command::Quit) if self.session.open_step().is_some() || after_run && entry.contains(';') => {
-                finish(self.session, printer)
+            Some(Command::Help(topic)) => show_help(topic, session).map(|()| false)?,
+            Some(Command::Quit) if session.open_step().is_some() || after_run && entry.contains(';') => {
+                finish(session)?
             }
             Some(Command::Quit | Command::Exit) => return Ok(false),
-            None => submit(entry, self.session, printer),
+            None => submit(entry, session)?,
         };
         if cancelled {
             // The line end leaves the terminal's ^C on a line of its own.
-            self.session.context().log(Level::Plain, "");
-            self.session.context().log(Level::Note, "Cancelled. The interrupted statement changed nothing.");
+            session.context().log(Level::Plain, "");
+            session.context().log(Level::Note, "Cancelled. The interrupted statement changed nothing.");
         }
         Ok(true)
     }
@@ -142,7 +147,9 @@ impl Completer for Shell<'_> {
         {
             return Ok((cursor - topic.len(), starting(&mut help::topics(), topic)));
         }
-        let (start, mut candidates) = self.session.completions(&format!("{}{typed}", self.entry));
+        // If the session is lost, the next statement says so.
+        let completions = self.session.borrow_mut().completions(format!("{}{typed}", self.entry));
+        let Ok((start, mut candidates)) = completions else { return Ok((cursor, Vec::new())) };
         if start == 0 && self.entry.is_empty() {
             candidates.extend(starting(&mut command::WORDS.into_iter(), typed));
             candidates.sort();

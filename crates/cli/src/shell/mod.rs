@@ -8,48 +8,44 @@ mod piped;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use maser_lang::{OnError, Outcome, Session};
+use maser_lang::OnError;
 
 use self::command::Command;
 use crate::Fatal;
-use crate::output::Printer;
+use crate::session::{self, Outcome, Request, Session};
 
 /// The name under which the session knows what is typed.
 pub const SOURCE_NAME: &str = "<shell>";
 
-pub fn run(session: &mut Session, printer: &mut Printer) -> Result<ExitCode, Fatal> {
-    if io::stdin().is_terminal() { editor::run(session, printer) } else { piped::run(session, printer) }
+pub fn run(session: &mut Session) -> Result<ExitCode, Fatal> {
+    if io::stdin().is_terminal() { editor::run(session) } else { piped::run(session) }
 }
 
-fn show_help(topic: &str, printer: &mut Printer) -> io::Result<()> {
+fn show_help(topic: &str, session: &mut Session) -> io::Result<()> {
     match help::page(topic) {
-        Ok(page) => return printer.write(&page),
-        Err(message) => printer.fail(&message),
+        Ok(page) => return session::print(&page),
+        Err(message) => session.fail(&message),
     }
     Ok(())
 }
 
 /// Runs complete statements, and says whether they were cancelled.
-fn submit(text: &str, session: &mut Session, printer: &mut Printer) -> bool {
-    let outcome = session.run(SOURCE_NAME, text, OnError::Continue, printer);
-    was_cancelled(outcome, printer)
+fn submit(text: &str, session: &mut Session) -> Result<bool, Fatal> {
+    let outcome = session.run(SOURCE_NAME, text, OnError::Continue)?;
+    Ok(was_cancelled(&outcome, session))
 }
 
 /// Runs the open step, as the end of a program does, and says whether it was cancelled.
-fn finish(session: &mut Session, printer: &mut Printer) -> bool {
-    let outcome = session.finish(OnError::Continue, printer);
-    was_cancelled(outcome, printer)
+fn finish(session: &mut Session) -> Result<bool, Fatal> {
+    let outcome = session.perform(Request::Finish(OnError::Continue))?;
+    Ok(was_cancelled(&outcome, session))
 }
 
-fn was_cancelled(outcome: Outcome, printer: &mut Printer) -> bool {
-    match outcome {
-        Outcome::Completed | Outcome::Continued | Outcome::Stopped => false,
-        Outcome::SinkFailed(cause) if !printer.is_cancelled() => {
-            printer.fail(&format!("cannot print the result: {cause}"));
-            false
-        }
-        Outcome::Cancelled | Outcome::SinkFailed(_) => true,
+fn was_cancelled(outcome: &Outcome, session: &mut Session) -> bool {
+    if let Outcome::Failed(fault) = outcome {
+        session.fail(fault);
     }
+    *outcome == Outcome::Cancelled
 }
 
 /// Whether the shell can act on what has been entered, or needs another line.

@@ -5,16 +5,14 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use maser_lang::Session;
-
 use super::{Command, finish, is_ready, show_help, submit};
 use crate::Fatal;
-use crate::output::Printer;
+use crate::session::Session;
 
 /// An entry longer than this is examined only as it doubles, so that an unclosed quote costs linear time.
 const LONG_ENTRY: usize = 16 << 10;
 
-pub fn run(session: &mut Session, printer: &mut Printer) -> Result<ExitCode, Fatal> {
+pub fn run(session: &mut Session) -> Result<ExitCode, Fatal> {
     let cancel = session.context().cancel_token().clone();
     let waiting = Arc::new(AtomicBool::new(true));
     let is_waiting = Arc::clone(&waiting);
@@ -31,19 +29,19 @@ pub fn run(session: &mut Session, printer: &mut Printer) -> Result<ExitCode, Fat
         let entry = read_entry().map_err(|cause| format!("cannot read standard input: {cause}; try `maser run -`"))?;
         waiting.store(false, Ordering::SeqCst);
         match Command::parse(&entry) {
-            Some(Command::Help(topic)) => show_help(topic, printer)?,
+            Some(Command::Help(topic)) => show_help(topic, session)?,
             Some(Command::Exit) => break,
             // Programs are full of spare QUIT statements, and what follows one must still run.
-            Some(Command::Quit) if entry.contains(';') || session.open_step().is_some() => _ = finish(session, printer),
+            Some(Command::Quit) if entry.contains(';') || session.open_step().is_some() => _ = finish(session)?,
             Some(Command::Quit) => break,
             None if entry.is_empty() => break,
-            None => _ = submit(&entry, session, printer),
+            None => _ = submit(&entry, session)?,
         }
         session.context().check()?;
     }
-    finish(session, printer);
+    finish(session)?;
     session.context().check()?;
-    Ok(printer.exit_code())
+    Ok(session.exit_code())
 }
 
 /// Lines up to the end of a statement or of the input; empty at the end.

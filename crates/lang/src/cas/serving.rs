@@ -150,7 +150,7 @@ impl Workspace {
     }
 
     fn for_action(&self, session: &Arc<Session>, log: Arc<dyn Observer>) -> Result<Self> {
-        let ctx = session.context(&self.ctx)?;
+        let ctx = session.context(&self.ctx)?.with_files(self.ctx.files().without_client());
         let mut served = Self::new(ctx.with_engine(ctx.with_observer(log)), Arc::clone(&self.catalog));
         (served.formats, served.notes) = (Arc::clone(&self.formats), self.notes);
         served.cas = Client {

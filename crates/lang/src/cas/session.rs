@@ -163,7 +163,8 @@ impl Session {
 
     pub(super) fn add_caslib(&self, workspace: &Workspace, caslib: Caslib, is_global: bool) -> Result<()> {
         let (name, folder) = (caslib.name.trim().to_uppercase(), caslib.folder.clone());
-        let fault = folder.and_then(|folder| maser_storage::Library::open(workspace.ctx.files(), &folder).err());
+        let fault = folder
+            .and_then(|folder| maser_storage::Library::open(&workspace.ctx.files().without_client(), &folder).err());
         if let Some(error @ maser_storage::Error::Outside { .. }) = fault {
             return Err(error.into());
         }

@@ -1,5 +1,6 @@
 //! File access. No other module touches the file system.
 
+mod client;
 mod confinement;
 mod disk;
 mod exchange;
@@ -14,14 +15,19 @@ mod staged;
 mod staging;
 mod turn;
 mod whole;
+mod writing;
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use maser_engine::nearest;
+use maser_engine::{Context, nearest};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use self::client::Client;
+pub use self::client::{ClientLink, FileService};
 pub use self::confinement::Confinement;
 use self::confinement::LastLink;
 use self::disk::Disk;
@@ -30,9 +36,8 @@ use self::s3::{Buckets, Remote};
 use self::scratch::ScratchFolder;
 pub(crate) use self::scratch::{Scratch, chosen_folder};
 pub use self::server_folders::ServerFolders;
-pub(crate) use self::staged::StagedFile;
-pub(crate) use self::staging::Staging;
 pub use self::whole::{Draft, TemporaryFolder};
+pub(crate) use self::writing::{StagedFile, Staging};
 use crate::{Error, Result};
 
 /// The door through which every path is opened.
@@ -44,10 +49,11 @@ pub struct Files {
     disk: Disk,
     buckets: Arc<Buckets>,
     scratch: Arc<ScratchFolder>,
+    client: Option<Arc<Client>>,
 }
 
 /// What a path names, after following symbolic links.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum EntryKind {
     File,
     Folder,
@@ -58,6 +64,7 @@ pub(crate) enum EntryKind {
 }
 
 /// One name in a folder.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub name: String,
     pub kind: EntryKind,
@@ -67,7 +74,7 @@ impl Files {
     /// Access to this machine's files. Relative paths start at the working directory, and `~/` at the home folder.
     /// `s3://` paths are reached as the process's AWS variables say.
     pub fn local() -> Self {
-        Self { disk: Disk::default(), buckets: Arc::default(), scratch: Arc::default() }
+        Self { disk: Disk::default(), buckets: Arc::default(), scratch: Arc::default(), client: None }
     }
 
     /// As [`Files::local`], with these AWS variables in place of all the process's own.
@@ -84,6 +91,11 @@ impl Files {
     /// What it is confined to, if anything.
     pub fn confinement(&self) -> Option<&Confinement> {
         self.disk.0.as_deref()
+    }
+
+    /// Whether paths outside S3 mean to it what they mean to this process.
+    fn is_own_disk(&self) -> bool {
+        self.confinement().is_none() && self.client.is_none()
     }
 
     /// `None` if the path is for this machine's disk.
@@ -121,6 +133,9 @@ impl Files {
 
     /// The one spelling of an existing path, free of links and `..`.
     pub(crate) fn canonical(&self, path: &str) -> Result<PathBuf> {
+        if let Some(client) = self.client(path) {
+            return client.canonical(path).map(PathBuf::from);
+        }
         if let Some(remote) = self.remote(path)? {
             return Ok(remote.canonical().into());
         }
@@ -132,13 +147,16 @@ impl Files {
 
     /// A local folder that can be written to, on the disk that `path` is or will be on. A confined program has none.
     pub(crate) fn folder_near(&self, path: &str) -> Option<PathBuf> {
-        let resolved = self.resolve(path).ok().filter(|_| self.confinement().is_none())?;
+        let resolved = self.resolve(path).ok().filter(|_| self.is_own_disk())?;
         let nearest = resolved.ancestors().find(|ancestor| ancestor.is_dir())?;
         tempfile::tempfile_in(nearest).is_ok().then(|| nearest.to_owned())
     }
 
     /// What is at the path, if anything.
     pub(crate) fn kind(&self, path: &str) -> Result<Option<EntryKind>> {
+        if let Some(client) = self.client(path) {
+            return client.kind(path);
+        }
         if let Some(remote) = self.remote(path)? {
             return remote.kind();
         }
@@ -147,6 +165,9 @@ impl Files {
 
     /// The entries of a folder, in no particular order.
     pub(crate) fn list(&self, folder: &str) -> Result<Vec<Entry>> {
+        if let Some(client) = self.client(folder) {
+            return client.list(folder);
+        }
         if let Some(remote) = self.remote(folder)? {
             return remote.list();
         }
@@ -170,13 +191,27 @@ impl Files {
 
     /// Opens a file for reading, without keeping a descriptor.
     pub(crate) fn object(&self, path: &str) -> Result<Object> {
+        if let Some(client) = self.client(path) {
+            return client.object(path);
+        }
         match self.remote(path)? {
             Some(remote) => Object::remote(remote, path),
             None => Object::local(&self.disk, path, self.canonical(path)?),
         }
     }
 
+    /// Opens many files of one folder, side by side.
+    pub(crate) fn objects(&self, ctx: &Context, paths: &[String]) -> Result<Vec<Result<Object>>> {
+        if let Some(client) = paths.first().and_then(|path| self.client(path)) {
+            return client.objects(paths);
+        }
+        Ok(paths.par_iter().map(|path| ctx.check().map_err(Error::from).and_then(|()| self.object(path))).collect())
+    }
+
     pub(crate) fn is_link(&self, path: &str) -> Result<bool> {
+        if let Some(client) = self.client(path) {
+            return client.is_link(path);
+        }
         Ok(!is_remote(path) && self.disk.is_link(&self.resolve(path)?))
     }
 

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use cap_std::fs::{Metadata, MetadataExt};
 use object_store::ObjectMeta;
 
+use super::client::ClientFile;
 use super::disk::Disk;
 use super::s3::Remote;
 use crate::{Error, Result};
@@ -23,6 +24,7 @@ pub(crate) struct Object {
 enum Store {
     Local(Disk, PathBuf),
     Remote(Remote, ObjectMeta),
+    Client(ClientFile),
 }
 
 impl Object {
@@ -39,6 +41,15 @@ impl Object {
         let meta = remote.head()?;
         let (size, version) = (meta.size, meta.e_tag.clone().unwrap_or_default());
         Ok(Self { store: Store::Remote(remote, meta), path: path.to_owned(), size, version })
+    }
+
+    pub(super) fn of_client(file: ClientFile, path: &str, size: u64, version: String) -> Self {
+        Self { store: Store::Client(file), path: path.to_owned(), size, version }
+    }
+
+    /// Whether each read crosses a network.
+    pub fn is_far(&self) -> bool {
+        !matches!(self.store, Store::Local(..))
     }
 
     pub fn path(&self) -> &str {
@@ -64,6 +75,7 @@ impl Object {
         let (disk, file) = match &self.store {
             Store::Local(disk, file) => (disk, file),
             Store::Remote(remote, meta) => return remote.read_ranges(meta, ranges),
+            Store::Client(file) => return file.read_ranges(self, ranges),
         };
         let data = read_local(disk, file, ranges);
         // The version is checked last, so that a change in the middle of the read shows too.

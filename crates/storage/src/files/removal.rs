@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use maser_engine::Context;
 
 use super::Files;
+use super::client::{Job, Step};
 use super::disk::Disk;
 use super::exchange::prune;
 use super::s3::Lease;
@@ -23,11 +24,15 @@ enum Right {
     /// With the lock on the parent folder.
     Local(Disk, PathBuf, File),
     Remote(Lease),
+    Client(Job),
 }
 
 impl Files {
     /// Waits until no writer is publishing at `path`.
     pub(crate) fn removal<'a>(&self, ctx: &Context, path: &'a str) -> Result<Removal<'a>> {
+        if let Some(client) = self.client(path) {
+            return Ok(Removal { path, right: Right::Client(client.removal(path)?) });
+        }
         if let Some(remote) = self.remote(path)? {
             return Ok(Removal { path, right: Right::Remote(remote.lease(ctx)?) });
         }
@@ -42,6 +47,7 @@ impl Removal<'_> {
     pub fn remove_file(self) -> Result<()> {
         match &self.right {
             Right::Remote(lease) => lease.remove(&[String::new()]),
+            Right::Client(job) => job.take(vec![Step::RemoveFile]).map(drop),
             Right::Local(disk, file, lock) => {
                 disk.remove_file(file).and_then(|()| lock.sync_all()).map_err(Error::io("delete", self.path))
             }
@@ -52,6 +58,7 @@ impl Removal<'_> {
     pub fn remove_from_folder(self, names: &[String]) -> Result<()> {
         match &self.right {
             Right::Remote(lease) => lease.remove(names),
+            Right::Client(job) => job.take(vec![Step::RemoveFromFolder(names.to_vec())]).map(drop),
             Right::Local(disk, folder, lock) => {
                 remove_unseen(disk, folder, names, lock).map_err(Error::io("delete", self.path))
             }

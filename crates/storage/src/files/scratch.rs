@@ -33,7 +33,7 @@ pub(crate) fn chosen_folder() -> Option<PathBuf> {
 impl Files {
     /// Where a file lies on this machine, unless it is remote, or opening it by its path would pass by a confinement.
     pub(crate) fn local_path(&self, path: &str) -> Result<Option<PathBuf>> {
-        Ok(Some(self.canonical(path)?).filter(|canonical| canonical.is_absolute() && self.confinement().is_none()))
+        Ok(Some(self.canonical(path)?).filter(|canonical| canonical.is_absolute() && self.is_own_disk()))
     }
 }
 

@@ -18,6 +18,9 @@ pub(super) fn sign(file: &File, text: &str) -> bool {
 impl Files {
     /// The text that a local file was [signed](super::Draft::sign) with.
     pub(crate) fn signature(&self, path: &str) -> Option<String> {
+        if let Some(client) = self.client(path) {
+            return client.signature(path);
+        }
         let mut text = [0; MOST_BYTES];
         let length = fgetxattr(self.disk.open(&self.resolve(path).ok()?).ok()?, ATTRIBUTE, &mut text[..]).ok()?;
         Some(String::from_utf8_lossy(&text[..length]).into_owned())

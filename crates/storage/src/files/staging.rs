@@ -10,8 +10,9 @@ use cap_std::fs::MetadataExt;
 use super::disk::{Disk, OPEN_MODE};
 use super::hideout::Hideout;
 use super::s3::Remote;
+use super::staged::StagedFile;
 use super::turn::parent;
-use super::{Files, StagedFile};
+use super::{Files, is_remote};
 use crate::{Error, Result};
 
 const NEW_FOLDER: &str = "table";
@@ -35,8 +36,7 @@ pub(super) enum Target {
 }
 
 impl Files {
-    /// Prepares to write `dest`, whose parent folders need not exist yet.
-    pub(crate) fn stage(&self, dest: &str) -> Result<Staging> {
+    pub(super) fn stage_here(&self, dest: &str) -> Result<Staging> {
         if let Some(remote) = self.remote(dest)? {
             let place = std::env::temp_dir();
             let staging = Staging::create(&Disk::default(), dest, Target::Remote(remote), &place);
@@ -80,6 +80,18 @@ impl Staging {
     /// pattern takes it for data.
     pub fn file(&self, number: usize) -> StagedFile {
         StagedFile::new(self.disk.clone(), self.folder.path().join(format!("{number}.tmp")))
+    }
+
+    /// Fills the next file with the destination's bytes, and then those of the file with this number.
+    pub(super) fn after_old(&self, files: &Files, number: usize) -> Result<()> {
+        let (failed, mut both) = (Error::io("write", &self.dest), self.file(number + 1));
+        let into = both.open().map_err(&failed)?;
+        let copied = if is_remote(&self.dest) {
+            io::copy(&mut files.stream(&self.dest)?, into)
+        } else {
+            self.disk.open(&files.resolve(&self.dest)?).and_then(|mut old| io::copy(&mut old, into))
+        };
+        copied.and_then(|_| io::copy(&mut self.disk.open(&self.file(number).close()?)?, into)).map(drop).map_err(failed)
     }
 
     /// An empty folder in which the destination can be put together.

@@ -19,9 +19,7 @@ use crate::{Error, Result};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-/// The sole right to change the destination, among maser's writers, until it is dropped.
-///
-/// The name of a file in a folder is its path from there, and may have sub-folders.
+/// The [turn](super::writing::Turn) of a writer in this process.
 pub(crate) struct Turn<'a> {
     staging: &'a Staging,
     ctx: Context,
@@ -78,9 +76,9 @@ impl Turn<'_> {
 
     /// Puts the new files in the destination folder, and takes the old ones out. Where that cannot be one step, no
     /// old file goes before all the new ones are there, and their footers tell a reader which to take.
-    pub fn refill_folder(self, ctx: &Context, files: Vec<(String, StagedFile)>, old: &[String]) -> Result<()> {
+    pub fn refill_folder(self, files: Vec<(String, StagedFile)>, old: &[String]) -> Result<()> {
         let warn = |what: &str, cause: io::Error| {
-            ctx.log(Level::Warning, &format!("In {}, {what} could not be moved: {cause}.", self.staging.dest));
+            self.ctx.log(Level::Warning, &format!("In {}, {what} could not be moved: {cause}.", self.staging.dest));
         };
         self.publish(files, old, |disk, target, files| {
             let new: HashSet<&String> = files.iter().map(|(name, _)| name).collect();

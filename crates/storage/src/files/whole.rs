@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::{EntryKind, Files, Object, StagedFile, Staging, is_remote, join};
 use crate::{Error, Result, natural_key};
 
-/// The least that a stream asks of S3 at a time.
+/// The least that a stream asks of S3 or a client at a time.
 const READ_AHEAD_BYTES: usize = 16 << 20;
 
 /// The next contents of a file, out of sight until they are published. Dropping it changes nothing.
@@ -110,7 +110,7 @@ impl Files {
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.held.is_empty() && self.position < self.end {
-            let wanted = buffer.len().max(if is_remote(self.object.path()) { READ_AHEAD_BYTES } else { 1 });
+            let wanted = buffer.len().max(if self.object.is_far() { READ_AHEAD_BYTES } else { 1 });
             let end = self.end.min(self.position + wanted as u64);
             self.held = self.object.read(self.position..end).map_err(io::Error::other)?;
             self.position = end;
@@ -127,8 +127,9 @@ impl Draft {
 
     /// Notes that maser wrote the file, with some text. False where files cannot be signed, as in S3.
     pub(crate) fn sign(&mut self, text: &str) -> Result<bool> {
-        let file = self.written.get_mut().open().map_err(Error::io("write", &self.path))?;
-        Ok(!is_remote(&self.path) && super::signature::sign(file, text))
+        let is_signed =
+            !is_remote(&self.path) && self.written.get_mut().sign(text).map_err(Error::io("write", &self.path))?;
+        Ok(is_signed)
     }
 
     /// Makes a new file of what was written, and fails if the path is taken.
@@ -159,15 +160,8 @@ impl Draft {
         if !self.files.exists(&self.path)? {
             return turn.create_file(written);
         }
-        let mut both = self.staging.file(1);
-        let into = both.open().map_err(&failed)?;
-        let copied = if is_remote(&self.path) {
-            io::copy(&mut self.files.stream(&self.path)?, into)
-        } else {
-            self.files.disk.open(&self.files.resolve(&self.path)?).and_then(|mut old| io::copy(&mut old, into))
-        };
-        copied.and_then(|_| io::copy(&mut self.staging.disk.open(&written.close()?)?, into)).map_err(failed)?;
-        turn.replace_file(both)
+        written.close().map_err(failed)?;
+        turn.replace_file(self.staging.after_old(&self.files, 0)?)
     }
 }
 

@@ -36,8 +36,12 @@ pub(crate) struct Footer {
 impl Footer {
     /// Reads the end of a file. Parquet is known by its content; the name only tells damage from other kinds of file.
     pub fn read(files: &Files, path: &str) -> Result<Content> {
-        let object = files.object(path)?;
-        let size = object.size();
+        Self::of(files.object(path)?)
+    }
+
+    /// As [`Self::read`], for a file that is open.
+    pub fn of(object: Object) -> Result<Content> {
+        let (path, size) = (object.path(), object.size());
         let tail = object.read(size.saturating_sub(FIRST_READ_BYTES)..size)?;
         let length = match tail.last_chunk::<8>() {
             Some([a, b, c, d, magic @ ..]) if magic == MAGIC => u64::from(u32::from_le_bytes([*a, *b, *c, *d])),

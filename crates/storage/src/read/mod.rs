@@ -20,7 +20,7 @@ use self::file::ParquetFile;
 pub(crate) use self::footer::{Content, Footer};
 pub(crate) use self::guard::guarded;
 pub use self::inventory::{Inventory, inventory};
-use crate::files::{EntryKind, Files, join};
+use crate::files::{EntryKind, Files, Object, join};
 use crate::format::Format;
 use crate::{Error, ReadOptions, Result, folder, foreign, hive, versions};
 
@@ -97,9 +97,9 @@ fn read_footers(
     paths: &[String],
     others: &mut Vec<(String, Format)>,
 ) -> Result<Vec<Footer>> {
-    let read = |path: &String| ctx.check().map_err(Error::from).and_then(|()| Footer::read(files, path));
+    let read = |object: Result<Object>| ctx.check().map_err(Error::from).and_then(|()| Footer::of(object?));
     // Errors are taken in file order, so that the same one is reported at any thread count.
-    let contents: Vec<Result<Content>> = paths.par_iter().map(read).collect();
+    let contents: Vec<Result<Content>> = files.objects(ctx, paths)?.into_par_iter().map(read).collect();
     let (mut footers, mut unknown) = (Vec::new(), Vec::new());
     for (path, content) in paths.iter().cloned().zip(contents) {
         match content? {

@@ -161,7 +161,7 @@ impl Staged {
             (Shape::File, None) => turn.create_file(staging.file(1))?,
             (Shape::File, Some(_)) => turn.replace_file(staging.file(1))?,
             (Shape::Folder, None) => turn.create_folder(named())?,
-            (Shape::Folder, Some(old)) => turn.refill_folder(ctx, named(), &old.names)?,
+            (Shape::Folder, Some(old)) => turn.refill_folder(named(), &old.names)?,
         }
         Ok(Saved { rows, partitions, files: stamp.files, bytes })
     }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::io;
 
-use console::style;
 use maser_actions::{Picture, Report};
 use maser_engine::{Context, Table};
 use maser_storage::cells::Cells;
 
 use super::shapes::{Bar, Bin};
 use super::{Mark, Roles, number, positions};
+use crate::output::View;
 use crate::output::rows::for_each_slice;
 use crate::output::style::Style;
 use crate::output::table::field::{Field, Scratch};
@@ -72,12 +72,20 @@ impl Gauge {
     }
 
     /// Appends a row's bar, of at most `width` characters. Any length above 0 shows.
-    pub fn push_bar(&self, columns: &[Cells], row: usize, width: usize, scratch: &mut Scratch, line: &mut String) {
+    pub fn push_bar(
+        &self,
+        columns: &[Cells],
+        row: usize,
+        width: usize,
+        view: View,
+        scratch: &mut Scratch,
+        line: &mut String,
+    ) {
         let (variable, length) = self.measure(columns, row, scratch);
         if length > 0.0 {
             let share = self.longest.get(variable).map_or(1.0, |longest| (length / longest).min(1.0));
             let eighths = ((share * (8 * width) as f64).round() as usize).max(1);
-            line.push_str(&style("█".repeat(eighths / 8) + EIGHTHS[eighths % 8]).cyan().to_string());
+            line.push_str(&view.style("█".repeat(eighths / 8) + EIGHTHS[eighths % 8]).cyan().to_string());
         }
     }
 

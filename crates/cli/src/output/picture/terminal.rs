@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use console::{Alignment, pad_str, style};
+use console::{Alignment, pad_str};
 use maser_actions::{Picture, Report};
 use maser_engine::{Context, Table};
 use unicode_width::UnicodeWidthStr;
@@ -10,6 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Chart;
 use super::axis::Axis;
 use super::shapes::{Point, Whiskered, constant, highest_between};
+use crate::output::View;
 use crate::output::number::rounded;
 use crate::output::style::Style;
 use crate::output::table::field::cut;
@@ -37,11 +38,11 @@ pub fn write(
     report: &Report,
     table: &Table,
     styles: &[Style],
-    screen_width: Option<usize>,
+    view: View,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let mut sheet =
-        Sheet { width: screen_width.unwrap_or(USUAL_WIDTH).clamp(LEAST_WIDTH, MOST_WIDTH), lines: Vec::new() };
+    let width = view.screen.map_or(USUAL_WIDTH, |screen| screen.width).clamp(LEAST_WIDTH, MOST_WIDTH);
+    let mut sheet = Sheet { width, view, lines: Vec::new() };
     match &report.picture {
         Some(picture @ Picture::Boxes) => {
             Chart::all(ctx, report, picture, table, styles, MOST_BOXES)?.iter().for_each(|chart| sheet.boxes(chart));
@@ -60,17 +61,18 @@ pub fn write(
 
 struct Sheet {
     width: usize,
+    view: View,
     lines: Vec<String>,
 }
 
 impl Sheet {
     fn title(&mut self, title: &str) {
-        self.lines.extend([String::new(), style(cut(title, self.width)).bold().to_string()]);
+        self.lines.extend([String::new(), self.view.style(cut(title, self.width)).bold().to_string()]);
     }
 
     fn remark(&mut self, text: &str) {
         let lines = textwrap::wrap(text, self.width);
-        self.lines.extend(lines.iter().map(|line| style(line.replace('\u{a0}', " ")).dim().to_string()));
+        self.lines.extend(lines.iter().map(|line| self.view.style(line.replace('\u{a0}', " ")).dim().to_string()));
     }
 
     fn boxes(&mut self, chart: &Chart<Whiskered>) {
@@ -78,11 +80,11 @@ impl Sheet {
         self.title(&chart.title);
         let names = chart.series.iter().map(|series| series.group.width()).max().unwrap_or(0).min(self.width / 4);
         let gutter = if names == 0 { 0 } else { names + 2 };
-        let ruler = Ruler { axis, cells: self.width - gutter };
+        let ruler = Ruler { axis, view: self.view, cells: self.width - gutter };
         for series in &chart.series {
             let name = pad_str(&cut(&series.group, names), gutter, Alignment::Left, None).into_owned();
             let drawn = series.marks.iter().filter(|mark| mark.has_values()).map(|mark| ruler.draw_box(mark)).next();
-            self.lines.push(name + &drawn.unwrap_or_else(|| style("no values").dim().to_string()));
+            self.lines.push(name + &drawn.unwrap_or_else(|| self.view.style("no values").dim().to_string()));
         }
         self.lines.extend(ruler.scale(&" ".repeat(gutter)));
         chart.omission().iter().for_each(|omission| self.remark(omission));
@@ -94,7 +96,7 @@ impl Sheet {
         let peak = |points: &[Point]| points.iter().map(|point| point.density).fold(0.0, f64::max);
         let peaks: Vec<String> = chart.series.iter().map(|series| three_digits(peak(&series.marks))).collect();
         let gutter = peaks.iter().map(String::len).max().unwrap_or(0);
-        let ruler = Ruler { axis, cells: self.width - gutter - 2 };
+        let ruler = Ruler { axis, view: self.view, cells: self.width - gutter - 2 };
         let height = (CURVE_LINES / chart.series.len()).max(LEAST_CURVE_LINES);
         for (series, peak_label) in chart.series.iter().zip(&peaks) {
             self.lines.extend((!series.group.is_empty()).then(|| cut(&series.group, self.width)));
@@ -106,8 +108,8 @@ impl Sheet {
             for line in (0..height).rev() {
                 let blocks: String = eighths.iter().map(|all| LEVELS[all.saturating_sub(8 * line).min(8)]).collect();
                 let (label, rule) = if line + 1 == height { (peak_label.as_str(), '┤') } else { ("", '│') };
-                let margin = style(format!("{label:>gutter$} {rule}")).dim();
-                self.lines.push(format!("{margin}{}", style(blocks.trim_end()).cyan()));
+                let margin = self.view.style(format!("{label:>gutter$} {rule}")).dim();
+                self.lines.push(format!("{margin}{}", self.view.style(blocks.trim_end()).cyan()));
             }
         }
         if chart.series.iter().any(|series| constant(&series.marks).is_none()) {
@@ -121,6 +123,7 @@ impl Sheet {
 struct Ruler {
     axis: Axis,
     cells: usize,
+    view: View,
 }
 
 impl Ruler {
@@ -139,7 +142,7 @@ impl Ruler {
                 labels = format!("{labels:start$}{label}");
             }
         }
-        let line = style(format!("{margin}{}", String::from_iter(line))).dim().to_string();
+        let line = self.view.style(format!("{margin}{}", String::from_iter(line))).dim().to_string();
         [line, " ".repeat(margin.width()) + &labels]
     }
 
@@ -156,7 +159,7 @@ impl Ruler {
         fill(mark.whiskers, '─', ['├', '┤']);
         fill([q1, q3], '■', ['■'; 2]);
         fill([median; 2], '┃', ['┃'; 2]);
-        let paint = |run: &[char]| match (run[0], style(String::from_iter(run))) {
+        let paint = |run: &[char]| match (run[0], self.view.style(String::from_iter(run))) {
             ('■', text) => text.cyan().to_string(),
             ('┄', text) => text.dim().to_string(),
             (_, text) => text.to_string(),

@@ -11,6 +11,7 @@ use maser_engine::{Context, Table};
 use maser_storage::cells::Cells;
 
 use self::field::Field;
+use super::console::{Screen, View};
 use super::harmless;
 use super::picture::gauge::Gauge;
 use super::rows::for_each_slice;
@@ -29,31 +30,25 @@ const FEWEST_END_ROWS: usize = 3;
 const LONGEST_BAR: usize = 40;
 const SHORTEST_ROOM_FOR_BARS: usize = 12;
 
-#[derive(Clone, Copy)]
-pub struct Screen {
-    pub width: usize,
-    pub height: usize,
-}
-
 /// Prints `table`, which holds the report's rows in order.
 pub fn write(
     ctx: &Context,
     report: &Report,
     table: &Table,
     styles: &[Style],
-    screen: Option<Screen>,
+    view: View,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let page = match screen {
+    let page = match view.screen {
         Some(screen) if table.rows() > ALWAYS_WHOLE.max(screen.height) => {
             Page::shortened(ctx, report, styles, table, screen)?
         }
-        _ => Page::new(ctx, report, styles, vec![table.clone()], screen)?,
+        _ => Page::new(ctx, report, styles, vec![table.clone()], view.screen)?,
     };
     writeln!(out, "{}", harmless(&report.title))?;
     for panel in 0..page.panels.len() {
         writeln!(out)?;
-        page.write_panel(ctx, panel, out)?;
+        page.write_panel(ctx, panel, view, out)?;
     }
     match page.parts.as_slice() {
         [first, _] => {
@@ -116,7 +111,7 @@ impl<'a> Page<'a> {
         if page.panels.len() > 1 { for_panels(page.panels.len()) } else { Ok(page) }
     }
 
-    fn write_panel(&self, ctx: &Context, panel: usize, out: &mut impl Write) -> io::Result<()> {
+    fn write_panel(&self, ctx: &Context, panel: usize, view: View, out: &mut impl Write) -> io::Result<()> {
         let (fields, bars) = (&self.panels[panel], self.bars.as_ref().filter(|_| panel + 1 == self.panels.len()));
         let (mut head, above_bars) = (String::new(), bars.map_or("", |(gauge, _)| gauge.heading()));
         push_fields(&mut head, fields, self.gap, Field::push_heading);
@@ -134,7 +129,7 @@ impl<'a> Page<'a> {
                     field.push_cell(columns, row, &mut scratch, line)
                 });
                 if let Some((gauge, width)) = bars {
-                    gauge.push_bar(columns, row, *width, &mut scratch, &mut text);
+                    gauge.push_bar(columns, row, *width, view, &mut scratch, &mut text);
                 }
                 end_line(&mut text);
             }

@@ -5,7 +5,7 @@ use maser_actions::{Picture, Report};
 use maser_engine::{Batches, Budget, Context, Layout, Table};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Screen, Style, write};
+use super::{Screen, Style, View, write};
 
 const SMALL: Option<Screen> = Some(Screen { width: 30, height: 24 });
 
@@ -24,7 +24,7 @@ fn printed_as(picture: Option<Picture>, columns: Vec<(&str, ArrayRef)>, screen: 
         &Report { picture, ..Report::new("Title", table.clone()) },
         &table,
         &vec![Style::Plain; table.columns().len()],
-        screen,
+        View { screen, has_colours: false },
         &mut out,
     )
     .unwrap();

@@ -1,0 +1,115 @@
+//! A command's session, which is the same to it in this process and on a server.
+
+mod request;
+mod runner;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use maser_actions::Context;
+use maser_engine::Level;
+use maser_lang::OnError;
+
+pub use self::request::{Outcome, Reply, Request};
+pub use self::runner::Runner;
+use crate::Fatal;
+
+/// What carries out a session's requests.
+pub trait Backend {
+    /// An error means that the session is lost.
+    fn perform(&mut self, request: Request) -> Result<Reply, Fatal>;
+    /// Whose session it is and where, unless it is in this process.
+    fn whereabouts(&self) -> Option<&str>;
+    /// Ends the session, just before the process ends.
+    fn close(self: Box<Self>);
+}
+
+impl Backend for Runner {
+    fn perform(&mut self, request: Request) -> Result<Reply, Fatal> {
+        Ok(Self::perform(self, request))
+    }
+
+    fn whereabouts(&self) -> Option<&str> {
+        None
+    }
+
+    fn close(self: Box<Self>) {
+        self.abandon();
+    }
+}
+
+/// Runs programs, and prints their results and errors as they come.
+pub struct Session {
+    backend: Box<dyn Backend>,
+    ctx: Context,
+    open_step: Option<String>,
+    status: u8,
+}
+
+impl Session {
+    /// `ctx` has the log that the backend writes to, and the token that cancels its work.
+    pub fn new(backend: impl Backend + 'static, ctx: Context) -> Self {
+        Self { backend: Box::new(backend), ctx, open_step: None, status: 0 }
+    }
+
+    /// This process's context.
+    pub fn context(&self) -> &Context {
+        &self.ctx
+    }
+
+    pub fn whereabouts(&self) -> Option<&str> {
+        self.backend.whereabouts()
+    }
+
+    pub fn open_step(&self) -> Option<&str> {
+        self.open_step.as_deref()
+    }
+
+    pub fn run(&mut self, name: &str, text: &str, on_error: OnError) -> Result<Outcome, Fatal> {
+        self.perform(Request::Run { name: name.to_owned(), text: text.to_owned(), on_error })
+    }
+
+    pub fn perform(&mut self, request: Request) -> Result<Outcome, Fatal> {
+        self.reply_to(request).map(|reply| reply.outcome)
+    }
+
+    /// As [`Self::perform`], for a request whose failure ends the command.
+    pub fn require(&mut self, request: Request) -> Result<(), Fatal> {
+        if let Outcome::Failed(fault) = self.perform(request)? { Err(fault.into()) } else { Ok(()) }
+    }
+
+    /// The byte at which the word before the cursor starts, and the words that it could become.
+    pub fn completions(&mut self, text_before_cursor: String) -> Result<(usize, Vec<String>), Fatal> {
+        self.reply_to(Request::Complete(text_before_cursor)).map(|reply| reply.completions)
+    }
+
+    fn reply_to(&mut self, request: Request) -> Result<Reply, Fatal> {
+        let mut reply = self.backend.perform(request)?;
+        self.open_step = reply.open_step.take();
+        self.status = reply.status.unwrap_or(self.status);
+        Ok(reply)
+    }
+
+    /// Reports an error that has no place in a program.
+    pub fn fail(&mut self, message: &str) {
+        self.status = 1;
+        self.ctx.log(Level::Error, message);
+    }
+
+    /// Failure if any error has been reported, or the status that ABORT named.
+    pub fn exit_code(&self) -> ExitCode {
+        ExitCode::from(self.status)
+    }
+
+    pub fn close(self) {
+        self.backend.close();
+    }
+}
+
+/// Prints text that is not a result, unless its reader has left.
+pub fn print(text: &str) -> io::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}

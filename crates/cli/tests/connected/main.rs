@@ -1,0 +1,11 @@
+//! `--connect`, against a real `maser serve` on loopback.
+
+#![cfg(feature = "server")]
+
+mod endings;
+mod files;
+mod harness;
+mod refusals;
+mod relay;
+mod sameness;
+mod sharing;
