@@ -93,6 +93,11 @@ pub(crate) fn ranks(order: &[u32]) -> Numbering {
 
 /// The columns of a table that have these names.
 pub(crate) fn frame_of(ctx: &Context, table: &Table, names: &[impl AsRef<str>]) -> Result<Frame> {
+    Ok(Frame::of(ctx, table, &positions_of(table, names)?)?)
+}
+
+/// Where those columns are.
+pub(crate) fn positions_of(table: &Table, names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
     let mut positions: Vec<usize> = Vec::with_capacity(names.len());
     for name in names.iter().map(AsRef::as_ref) {
         // A long list mostly follows the table's order, and searching for each name would take quadratic time.
@@ -100,5 +105,5 @@ pub(crate) fn frame_of(ctx: &Context, table: &Table, names: &[impl AsRef<str>]) 
         let is_next = table.columns().get(next).is_some_and(|column| column.name == name);
         positions.push(if is_next { next } else { find_column(table.columns(), name)? });
     }
-    Ok(Frame::of(ctx, table, &positions)?)
+    Ok(positions)
 }

@@ -1,10 +1,11 @@
 //! PROC PRINT: a table's rows, and their totals.
 
-use maser_engine::{Column, Frame, Numbering, Sample, Table, Tally};
+use maser_engine::kernels::require_sortable;
+use maser_engine::{Column, Frame, Numbering, Sample, Table, Tally, fetch};
 use serde::{Deserialize, Serialize};
 
 use crate::building::{Builder, count_column, number_column};
-use crate::by::{ByGroups, frame_of};
+use crate::by::{ByGroups, frame_of, positions_of};
 use crate::{By, Context, Report, Result};
 
 const COUNT: &str = "_N_";
@@ -32,24 +33,27 @@ pub struct Print {
 impl Print {
     /// The rows, then the totals of the BY groups, then those of all rows.
     pub fn run(&self, ctx: &Context, table: &Table) -> Result<Vec<Report>> {
-        let by = self.by.groups(ctx, table)?;
-        let mut rows = frame_of(ctx, table, &self.columns)?;
-        if !by.groups.of_row().is_sorted() {
-            rows = rows.take(ctx, &by.groups.rows_by_group(ctx)?.into())?;
-        }
-        let mut reports = vec![self.report("Rows", rows, self.numbers.as_deref())?];
-        if (self.count || !self.sums.is_empty()) && table.rows() > 0 {
-            if !self.by.keys.is_empty() {
-                reports.push(self.report("Group totals", self.totals(ctx, table, &by)?, Some(COUNT))?);
+        let by = (!self.by.keys.is_empty()).then(|| self.by.groups(ctx, table)).transpose()?;
+        let rows = match by.as_ref().filter(|by| !by.groups.of_row().is_sorted()) {
+            Some(by) => {
+                frame_of(ctx, table, &self.columns)?.take(ctx, &by.groups.rows_by_group(ctx)?.into())?.into_table()?
             }
+            None => fetch(ctx, table, &positions_of(table, &self.columns)?, &[], 0..usize::MAX)?,
+        };
+        let mut reports = vec![self.report("Rows", rows, self.numbers.as_deref())];
+        if (self.count || !self.sums.is_empty()) && table.rows() > 0 {
+            if let Some(by) = &by {
+                reports.push(self.report("Group totals", self.totals(ctx, table, by)?, Some(COUNT)));
+            }
+            require_sortable(table.rows())?;
             let all =
                 ByGroups { groups: Numbering::of_runs(&[0, table.rows() as u32]), keys: Frame::without_columns(1) };
-            reports.push(self.report("Totals", self.totals(ctx, table, &all)?, Some(COUNT))?);
+            reports.push(self.report("Totals", self.totals(ctx, table, &all)?, Some(COUNT)));
         }
         Ok(reports)
     }
 
-    fn totals(&self, ctx: &Context, table: &Table, ByGroups { groups, keys }: &ByGroups) -> Result<Frame> {
+    fn totals(&self, ctx: &Context, table: &Table, ByGroups { groups, keys }: &ByGroups) -> Result<Table> {
         let mut totals = Builder::new(ctx, groups.count());
         totals.add(keys);
         if self.count {
@@ -65,11 +69,11 @@ impl Print {
                 tallies.iter().map(Tally::sum).collect(),
             )?;
         }
-        Ok(totals.into_frame())
+        Ok(totals.into_frame().into_table()?)
     }
 
     /// `added` names a column that is not the table's own.
-    fn report(&self, title: &str, rows: Frame, added: Option<&str>) -> Result<Report> {
+    fn report(&self, title: &str, rows: Table, added: Option<&str>) -> Report {
         let heading = |column: &Column| match (&column.label, self.split) {
             (Some(label), _) if added == Some(&column.name) => label.clone(),
             (Some(label), Some(split)) => label.replace(split, " "),
@@ -77,6 +81,6 @@ impl Print {
             _ => column.name.clone(),
         };
         let headings = rows.columns().iter().map(|column| Some(heading(column))).collect();
-        Ok(Report { headings, ..Report::new(title, rows.into_table()?) })
+        Report { headings, ..Report::new(title, rows) }
     }
 }

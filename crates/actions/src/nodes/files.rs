@@ -29,10 +29,10 @@ struct SharedFiles {
     recipe: FilesRecipe,
 }
 
-/// Opens a file or folder, so that the context's workers can too.
+/// Opens a file or folder, so that the context's workers can too. What only this machine has is read here.
 pub(crate) fn open(ctx: &Context, path: &str, options: &ReadOptions) -> Result<Arc<dyn Source>> {
     // Taken first, so that a change while the files are opened shows too.
-    let versions = ctx.coordinates().then(|| versions(ctx.files(), path));
+    let versions = (ctx.coordinates() && ctx.files().may_be_shared(path)).then(|| versions(ctx.files(), path));
     let rows = maser_storage::open_with(ctx, ctx.files(), path, options)?;
     let Some(versions) = versions.transpose()? else { return Ok(rows) };
     let folder = std::env::current_dir().ok().filter(|_| !path.contains("://"));

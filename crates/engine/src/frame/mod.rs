@@ -40,7 +40,11 @@ impl Frame {
         if table.rows() == 0 {
             return Ok(Self { batch: intake::empty_batch(&columns)?, columns });
         }
-        let buckets = table.scan(positions).map(ctx, Ok)?;
+        let buckets = table.scan(positions).map(ctx, |bucket| match table.is_spread() {
+            // Rows that come from workers take memory here.
+            true => bucket.claimed(ctx),
+            false => Ok(bucket),
+        })?;
         let whole = |column: usize| concat(buckets.iter().map(|bucket| bucket.arrays()[column].clone()).collect());
         Self::computed(ctx, columns, table.rows(), whole)
     }

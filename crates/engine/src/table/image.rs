@@ -38,7 +38,11 @@ pub struct BucketImage {
 
 impl Table {
     /// The arrays of a table in this process's memory. Nothing is copied.
+    ///
+    /// # Panics
+    /// If the table is spread.
     pub fn image(&self) -> Image {
+        assert!(!self.is_spread(), "the buckets of a spread table are in its shares");
         let bucket = |bucket: &Bucket| {
             let Partitions { starts, hashes } = bucket.partitions.clone();
             let partitions = (!hashes.is_empty()).then_some([starts, hashes]);

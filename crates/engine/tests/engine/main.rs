@@ -9,8 +9,10 @@ mod layout;
 mod levels;
 mod limits;
 mod model;
+mod network;
 mod properties;
 mod sorting;
+mod spread;
 mod stack;
 mod statistics;
 

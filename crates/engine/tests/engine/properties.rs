@@ -17,7 +17,7 @@ const TENTHS: [usize; 6] = [500, 0, 22, 250, 999, 1000];
 
 /// A table with the columns `c0`, `c1`..., of which the first are the key and the next the order.
 #[derive(Clone, Debug)]
-struct Case {
+pub struct Case {
     seed: u64,
     rows: usize,
     recipes: Vec<Recipe>,
@@ -28,7 +28,7 @@ struct Case {
     appends: usize,
 }
 
-fn cases(rows: std::ops::Range<usize>, columns: usize) -> impl Strategy<Value = Case> {
+pub fn cases(rows: std::ops::Range<usize>, columns: usize) -> impl Strategy<Value = Case> {
     let descending = prop::collection::vec(any::<bool>(), 0..=2);
     (any::<u64>(), rows, prop::collection::vec(recipes(), columns), 0..=2usize, descending, 1..=2usize, 0..6usize)
         .prop_map(|(seed, rows, recipes, key, descending, groups, appends)| Case {
@@ -42,7 +42,7 @@ fn cases(rows: std::ops::Range<usize>, columns: usize) -> impl Strategy<Value = 
         })
 }
 
-struct Trial<'a> {
+pub struct Trial<'a> {
     case: &'a Case,
     input: RecordBatch,
     values: Vec<Vec<Value>>,
@@ -53,7 +53,7 @@ fn name(column: usize) -> String {
 }
 
 impl<'a> Trial<'a> {
-    fn new(case: &'a Case) -> Self {
+    pub fn new(case: &'a Case) -> Self {
         let mut rng = Rng::with_seed(case.seed);
         let measure = Recipe { of: Type::Float64, distinct: 100_000, null_share: 0.05, skew: 0.0 };
         let generated = case.recipes.iter().chain([&measure]).map(|recipe| recipe.generate(case.rows, &mut rng));
@@ -63,7 +63,7 @@ impl<'a> Trial<'a> {
         Self { case, input: RecordBatch::try_from_iter_with_nullable(columns).unwrap(), values }
     }
 
-    fn order(&self) -> (Vec<SortKey>, Vec<(&[Value], bool)>) {
+    pub fn order(&self) -> (Vec<SortKey>, Vec<(&[Value], bool)>) {
         let sort = |(column, &descending): (usize, &bool)| {
             (SortKey { column: name(column), descending }, (&self.values[column][..], descending))
         };
@@ -76,7 +76,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Loads most rows in batches of random sizes, and appends the rest in ever smaller steps.
-    fn load(&self, ctx: &Context) -> Table {
+    pub fn load(&self, ctx: &Context) -> Table {
         let mut rng = Rng::with_seed(self.case.seed);
         let mut source = |mut start: usize, end: usize| {
             let mut batches = Vec::new();
@@ -91,7 +91,7 @@ impl<'a> Trial<'a> {
         let rows = self.case.rows;
         let ends: Vec<usize> =
             (0..self.case.appends).map(|step| rows - rows / (8 << (2 * step))).chain([rows]).collect();
-        let loaded = Table::build(ctx, &source(0, ends[0]), &self.layout()).unwrap();
+        let loaded = Table::build_on_workers(ctx, &source(0, ends[0]), &self.layout()).unwrap();
         ends.windows(2).fold(loaded, |table, pair| table.append(ctx, Arc::new(source(pair[0], pair[1]))).unwrap())
     }
 
@@ -236,7 +236,7 @@ fn check(case: &Case) {
 }
 
 /// Fixed cases, unless `PROPTEST_RNG_SEED` and `PROPTEST_CASES` ask for others.
-fn config(cases: u32, max_shrink_iters: u32) -> Config {
+pub fn config(cases: u32, max_shrink_iters: u32) -> Config {
     Config { cases, max_shrink_iters, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 

@@ -3,8 +3,8 @@
 use crate::harness::{Bench, assert_starts};
 use crate::nodes::{Cluster, assert_same_table, same_on_nodes};
 
-/// 200,000 rows, made in order, with ties, missing values, and text with few and with many values.
-const BIG: &str = "data big; length few $ 4 many $ 24; do id = 1 to 200000;
+/// 140,000 rows, made in order, with ties, missing values, and text with few and with many values.
+const BIG: &str = "data big; length few $ 4 many $ 24; do id = 1 to 140000;
     k = mod(id * 7919, 5003); t = mod(id, 13); x = id / 7; if mod(id, 11) = 0 then x = .a;
     few = cats('f', floor(id / 999)); many = cats('a long text, number ', mod(id * 31, 70001)); output; end; run;";
 
@@ -25,7 +25,7 @@ fn loads_have_the_buckets_of_one_process() {
         r#"{BIG} load "&flights" as f partition=(tailnum) orderby=(departs); load "&flights" as plain;
         data mem.t(partition=(k) orderby=(descending t)); set big; run;
         data mem.few(partition=(few)); set big(keep=few many where=(few ne 'f7')) pay; run;
-        data some; set mem.t(firstobs=60000 obs=150000); run;
+        data some; set mem.t(firstobs=60000 obs=130000); run;
         table mem.t; save path="&out"; partition many / orderby=(x); load "&out/t.parquet" as back;"#
     ));
 }
@@ -48,7 +48,7 @@ fn sorts_and_fetches_are_those_of_one_process() {
         "{BIG} proc sort data=big out=s; by descending t few; run;
         proc sort data=big out=firsts dupout=others nodupkey; by many; run;
         data mem.t(partition=(k) orderby=(t)); set big; run; table mem.t;
-        fetch / orderby=(t) to=5; fetch id x / orderby=(x few) from=150000 to=150004; fetch / from=199999;"
+        fetch / orderby=(t) to=5; fetch id x / orderby=(x few) from=135000 to=135004; fetch / from=139999;"
     ));
 }
 
@@ -108,7 +108,7 @@ fn an_unchanged_table_is_rebuilt_on_the_survivors() {
     let ctx = bench.session.context().clone();
     let before = bench.session.table("t").unwrap().gathered(&ctx).unwrap();
     cluster.transport.kill(1);
-    assert_eq!(bench.run("numrows;"), ["_Rows_ | 200000"]);
+    assert_eq!(bench.run("numrows;"), ["_Rows_ | 140000"]);
     assert_starts(&bench.log()[0], "Note: Worker worker-2 was lost, so WORK.T was rebuilt from ");
     assert_same_table(&ctx, &bench.session.table("t").unwrap(), &before, "after a loss");
 
@@ -145,4 +145,15 @@ fn reports_tell_where_the_rows_are() {
     let printed = bench.run("distributioninfo; serverinfo;");
     assert_eq!(printed[0], format!("Node Partitions Records Marked | {}", rows.join(" | ")));
     assert!(printed[1].contains("Nodes 4") && printed[1].contains("Node 3 Address worker-3 | Node 3 Threads 1"));
+}
+
+#[test]
+fn a_temporary_file_is_read_by_the_coordinator() {
+    let cluster = Cluster::new(2);
+    let mut bench = cluster.session();
+    bench.run(r#"libname tmp "%sysfunc(pathname(work))"; data tmp.pay; set pay; run;"#);
+    let fetched = cluster.fetched();
+    bench.run("data copy; set tmp.pay; run;");
+    assert!(cluster.fetched() > fetched);
+    assert_eq!(bench.show("copy"), bench.show("pay"));
 }

@@ -12,6 +12,8 @@ use tempfile::TempDir;
 use super::{EntryKind, Files, Object, StagedFile, Staging, is_remote, join};
 use crate::{Error, Result, natural_key};
 
+const TEMPORARY_PREFIX: &str = "maser-temporary-";
+
 /// The least that a stream asks of S3 or a client at a time.
 const READ_AHEAD_BYTES: usize = 16 << 20;
 
@@ -92,9 +94,19 @@ impl Files {
     /// Makes a folder among the system's temporary files, or those of a confinement.
     pub fn temporary_folder(&self) -> Result<TemporaryFolder> {
         let place = self.confinement().map_or_else(std::env::temp_dir, |confinement| confinement.temporary.clone());
-        let folder =
-            tempfile::Builder::new().prefix("maser-").permissions(Permissions::from_mode(0o700)).tempdir_in(place);
+        let folder = tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(place);
         folder.map(TemporaryFolder).map_err(Error::io("make", "a temporary folder"))
+    }
+
+    /// Whether another machine may find the same files at this path, which is neither a client's nor temporary.
+    pub fn may_be_shared(&self, path: &str) -> bool {
+        let own = std::env::temp_dir().join(TEMPORARY_PREFIX);
+        self.client(path).is_none()
+            && !path.starts_with(&*own.to_string_lossy())
+            && !self.confinement().is_some_and(|confinement| confinement.is_temporary(path))
     }
 
     fn expect_file(&self, path: &str) -> Result<()> {
