@@ -10,7 +10,7 @@ use clap::value_parser;
 use maser_engine::Budget;
 use maser_server::{Limits, Options, Server, Transport};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use crate::Fatal;
@@ -90,6 +90,8 @@ pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
     // Connections must not use up the files that saving a change needs. If the system refuses, its limit stays.
     let most_files = getrlimit(Resource::Nofile).maximum;
     _ = setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files });
+    // A file that passes the system's limit on size then fails one write, and does not end the process.
+    let _caught = Signals::new([SIGXFSZ])?;
     let server = Server::start(options).map_err(|error| match error {
         maser_server::Error::Exposed(_) => args::refuse(error),
         error => error,

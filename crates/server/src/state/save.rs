@@ -7,6 +7,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array};
 use arrow::datatypes::{DataType, Schema, UInt16Type};
 use arrow::error::ArrowError;
+use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::StreamWriter;
 use maser_actions::Rules;
 use maser_engine::{BucketImage, Column, Context, Table};
@@ -43,8 +44,11 @@ pub(super) fn save(
         runs.push((*bits, buckets.chunks(PAGE_BUCKETS).map(|page| writer.page(page)).collect::<io::Result<_>>()?));
     }
     let schema = Schema::new(Vec::from_iter(image.columns.iter().map(Column::to_field)));
+    let schema = ipc(&schema, None).map_err(io::Error::other)?;
+    // Arrow writes types of any depth but reads them only to a limit, and such a table would stop the next start.
+    StreamReader::try_new(&schema[..], None).map_err(|_| io::Error::other("a column's type is nested too deeply"))?;
     let root = Root {
-        schema: writer.bytes(&ipc(&schema, None).map_err(io::Error::other)?)?,
+        schema: writer.bytes(&schema)?,
         shown_columns: image.shown_columns,
         layout: image.layout,
         marked_rows: image.marked_rows,

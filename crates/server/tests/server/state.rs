@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::{fs, io};
 
+use arrow::array::{ArrayRef, RecordBatch, StringArray, StructArray};
 use maser_actions::{Report, computed_columns, stated_layout};
+use maser_engine::{Batches, Layout, Table};
 use maser_lang::{Error, OnError, Session, Sink};
 use maser_server::Server;
 use serde_json::json;
@@ -172,6 +175,25 @@ fn a_change_that_cannot_be_saved_is_not_made() {
     let server = restart(&home);
     assert!(portrait(&server, "mem.a") == before && segments(&home) == files);
     run(&server, "data mem.c; x = 2; run;");
+}
+
+#[test]
+fn nested_columns_come_back_or_are_refused_at_once() {
+    let register = |server: &Server, depth: usize| {
+        let wrap = |inner: ArrayRef, _| -> ArrayRef { Arc::new(StructArray::try_from(vec![("part", inner)]).unwrap()) };
+        let array = (0..depth).fold(Arc::new(StringArray::from(vec![Some("a"), None])) as ArrayRef, wrap);
+        let (batch, mut session) = (RecordBatch::try_from_iter([("n", array)]).unwrap(), session(server, "ann"));
+        let rows = Batches::new("rows", batch.schema(), vec![batch]).unwrap();
+        let table = Table::build(session.context(), &rows, &Layout::default()).unwrap();
+        session.register("mem.t", table)
+    };
+    let home = Home::new();
+    let server = restart(&home);
+    register(&server, 3).unwrap();
+    let before = portrait(&server, "mem.t");
+    assert!(register(&server, 70).unwrap_err().message().contains("nested too deeply"));
+    server.stop();
+    assert!(portrait(&restart(&home), "mem.t") == before);
 }
 
 #[test]
