@@ -97,6 +97,7 @@ pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
         error => error,
     })?;
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::Builder::new().spawn(give_back_memory)?;
 
     // The password goes to standard output, so that no log ever holds it.
     let password = server.password().map(|password| format!("Password: {password}\n")).unwrap_or_default();
@@ -104,6 +105,14 @@ pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
     signals.forever().next();
     server.stop();
     Ok(())
+}
+
+/// The allocator does so only in the course of later work, and a server that has dropped a table may have none.
+fn give_back_memory() {
+    loop {
+        std::thread::sleep(Duration::from_secs(2));
+        mimalloc::collect(true);
+    }
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {
