@@ -28,9 +28,21 @@ impl<'a> Field<'a> {
         self.text.is_empty() && !self.is_quoted
     }
 
+    /// Whether it is one of the markers. A number is the same with more zeros in its fraction.
     pub fn is_among(&self, markers: &[String]) -> bool {
-        markers.iter().any(|marker| marker == self.text)
+        markers.iter().any(|marker| marker == self.text || is_padded(self.text, marker))
     }
+}
+
+fn is_padded(text: &str, number: &str) -> bool {
+    let is_zeros = |digits: &str| digits.bytes().all(|byte| byte == b'0');
+    let is_padding = |rest: &str| match rest.strip_prefix(['.', ',']) {
+        _ if number.contains('.') => is_zeros(rest),
+        // Three zeros may be thousands.
+        Some(zeros) => is_zeros(zeros) && zeros.len() != 3,
+        None => false,
+    };
+    text.strip_prefix(number).is_some_and(is_padding) && number.parse::<f64>().is_ok()
 }
 
 /// What is wrong with the quotes of the field after those that were read.

@@ -86,6 +86,26 @@ fn markers_are_missing_in_numbers_and_stay_in_text() {
 }
 
 #[test]
+fn a_number_marks_missing_however_many_zeros_its_fraction_has() {
+    let marked = |text: &str| attempt(text, &[("missing", "-99"), ("missing", "9.9")]).unwrap().0;
+    assert_eq!(marked("x\n-99.0\n-99.00\n9.90\n-99.01\n-990\n"), ["x:Float64=-|-|-|-99.01|-990.0"]);
+    assert_eq!(marked("x;y\n-99,0;1\n-99.000;2\n1,5;3\n")[0], "x:Float64=-|-99000.0|1.5");
+}
+
+#[test]
+fn a_file_in_two_encodings_is_refused_whichever_comes_first() {
+    let legacy = |text: &str| encoding_rs::WINDOWS_1252.encode(text).0.into_owned();
+    for other in ["Zoë", "Иван", "it’s"] {
+        let other = format!("2,{other}\n").into_bytes();
+        for lines in [[legacy("1,René\n"), other.clone()], [other, legacy("1,René\n")]] {
+            let error = attempt([b"id,name\n".to_vec(), lines.concat()].concat(), &[]).unwrap_err().to_string();
+            assert!(error.contains("line 3") && error.contains("UTF-8"), "{error}");
+        }
+    }
+    assert_eq!(read(legacy("id,name\n1,René\n2,JOSÉ’S\n"))[1], "name:Utf8=René|JOSÉ’S");
+}
+
+#[test]
 fn files_as_people_save_them_give_one_table() {
     let clean = read(CLEAN);
     assert_eq!(
