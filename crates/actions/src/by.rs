@@ -44,7 +44,11 @@ impl By {
     }
 
     pub(crate) fn groups(&self, ctx: &Context, table: &Table) -> Result<ByGroups> {
-        let frame = frame_of(ctx, table, &self.names())?;
+        self.groups_of(ctx, &frame_of(ctx, table, &self.names())?)
+    }
+
+    /// The groups of rows that have just the variables.
+    pub(crate) fn groups_of(&self, ctx: &Context, frame: &Frame) -> Result<ByGroups> {
         let runs = Numbering::of_runs(&frame.run_starts(ctx)?);
         let keys = frame.take(ctx, runs.first_rows())?;
         if self.placement == Placement::Runs {

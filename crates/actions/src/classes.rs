@@ -38,9 +38,9 @@ pub(crate) struct Ordering {
 pub(crate) struct Cells {
     pub(crate) of_rows: Numbering,
     /// Each cell's BY group, in ascending order.
-    by: ScalarBuffer<u32>,
+    pub(crate) by: ScalarBuffer<u32>,
     /// Each cell's raw values.
-    values: Frame,
+    pub(crate) values: Frame,
 }
 
 /// One variable's levels. Each BY group has its own, and they are numbered through, in order.
@@ -82,14 +82,6 @@ impl Cells {
 
     fn count(&self) -> usize {
         self.of_rows.count()
-    }
-
-    /// Each cell's number of rows, or the sum of their weights.
-    pub(crate) fn totals(&self, weights: Option<&[f64]>) -> Vec<f64> {
-        let Some(weights) = weights else { return self.of_rows.sizes().iter().map(|&size| size.into()).collect() };
-        let mut totals = vec![0.0; self.count()];
-        self.of_rows.of_row().iter().zip(weights).for_each(|(&cell, weight)| totals[cell as usize] += weight);
-        totals
     }
 
     /// The levels of a variable: its formatted values, if it was given a format. `counts` has each cell's frequency.

@@ -75,7 +75,11 @@ impl Convert {
         if existing == Existing::Append {
             options.csv.expected = appended_types(ctx, files, &self.dest)?;
         }
-        let rows = self.selected(self.filtered(ctx, sources.open(ctx, &options)?)?)?;
+        let rows = match ctx.coordinates() {
+            true => crate::nodes::files::open_all(ctx, &self.sources, &options)?,
+            false => sources.open(ctx, &options)?,
+        };
+        let rows = self.selected(self.filtered(ctx, rows)?)?;
         if is_csv {
             let (staged, partitions) = self.stage_csv(ctx, &*rows, existing)?;
             return Ok(Saved { partitions, ..staged.converted_from(&sources.mark())?.based_on(baseline).commit(ctx)? });

@@ -266,6 +266,15 @@ impl From<maser_engine::Error> for Error {
     }
 }
 
+impl From<Error> for maser_engine::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Engine(cause) => cause,
+            own => Self::Source(Box::new(own)),
+        }
+    }
+}
+
 impl From<maser_storage::Error> for Error {
     fn from(error: maser_storage::Error) -> Self {
         match error {

@@ -3,12 +3,13 @@
 use std::ops::RangeInclusive;
 
 use arrow::buffer::ScalarBuffer;
-use maser_engine::{Divisor, Frame, Numbering, Sample, SortKey, Table, Tally, find_column};
+use maser_engine::{Divisor, Frame, Numbering, SortKey, Table, Tally, find_column};
 use serde::{Deserialize, Serialize};
 
 use crate::building::{Builder, count_column, number_column};
+use crate::census::{Census, Inquiry, Population, Usage, Weighing};
 use crate::formatted::formatted_keys;
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, Variable, resolve_names};
 
 fn frame_of(ctx: &Context, table: &Table, names: &[String]) -> Result<Frame> {
     let positions = names.iter().map(|name| find_column(table.columns(), name)).collect::<Result<Vec<_>, _>>()?;
@@ -44,14 +45,15 @@ pub struct Shape {
 impl Shape {
     /// `_Skewness_` and `_Kurtosis_`, in the rows of a [`Summary`](crate::Summary) as that is printed.
     pub fn run(&self, ctx: &Context, table: &Table) -> Result<Frame> {
-        let (_, groups) = numbered(ctx, table, &self.by)?;
-        let tally = |name: &String| -> Result<Vec<Tally>> {
-            let values = frame_of(ctx, table, std::slice::from_ref(name))?.numbers(ctx, 0)?;
-            Ok(Sample { values: &values, frequencies: None, weights: None }.tallies(ctx, &groups)?)
-        };
-        let tallies = self.columns.iter().map(tally).collect::<Result<Vec<_>>>()?;
+        let keys = formatted_keys(ctx, table.source("the table"), &self.by, &[])?;
+        let variables: Vec<Variable> = self.columns.iter().map(|name| name.as_str().into()).collect();
+        let (classes, spelled) = (keys.names().to_vec(), resolve_names(&variables, table.columns())?);
+        let table = if keys.has_derived() { &keys.into_table(ctx, &spelled)? } else { table };
+        let population = Population::new(ctx, table, Usage::default(), Weighing::default())?;
+        let Census { sizes, tallies, .. } =
+            population.count(&Inquiry { classes, variables: self.columns.clone(), ..Inquiry::default() })?;
         // Without groups, a table with no rows has its row too.
-        let count = if self.by.is_empty() { 1 } else { groups.count() };
+        let count = if self.by.is_empty() { 1 } else { sizes.len() };
         let each =
             || (0..count).flat_map(|group| tallies.iter().map(move |own| own.get(group).unwrap_or(&Tally::EMPTY)));
         let mut result = Builder::new(ctx, count * tallies.len());

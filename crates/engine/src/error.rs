@@ -85,7 +85,7 @@ pub enum Error {
 
     /// A worker's own failure.
     #[error("{message}")]
-    Remote { message: String, column: Option<String> },
+    Remote { message: String, column: Option<String>, is_out_of_memory: bool },
 
     #[error("internal error between nodes: {0}")]
     Garbled(String),

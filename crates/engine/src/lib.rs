@@ -18,6 +18,7 @@ mod frame;
 mod layout;
 mod names;
 mod parallel;
+pub mod partial;
 mod source;
 pub mod spread;
 mod stats;
@@ -34,7 +35,8 @@ pub use layout::{Layout, SortKey};
 pub use names::{did_you_mean, nearest, same_name};
 pub use source::{Batch, Batches, ClaimedLayout, Numbered, Select, Source, Stack, Subset, ValueRange};
 pub use stats::{
-    Arranged, Divisor, Grouping, Sample, Statistic, Tally, partition_sizes, percentiles, summarize, t_quantile,
+    Arranged, Divisor, Grouping, Sample, Statistic, Tally, TallySpans, partition_sizes, percentiles, summarize,
+    t_quantile,
 };
 pub use stats::{
     Association, Choice, Contingency, Ends, GroupRows, Picked, RankedBy, Spans, Tabulation, Test, map_groups,

@@ -50,4 +50,6 @@ pub use options::{ColumnType, CsvOptions, DateOrder, Formulas, ReadOptions};
 pub use read::{Inventory, inventory, open, open_with};
 pub use sources::Sources;
 pub use spill::Spill;
-pub use write::{Baseline, Existing, Saved, Staged, Target, appended_types, file_versions, save, stage, stage_source};
+pub use write::{
+    Baseline, Existing, Saved, Staged, Target, appended_types, file_versions, register, save, stage, stage_source,
+};

@@ -4,7 +4,7 @@ mod method;
 mod periods;
 
 use maser_engine::kernels::take;
-use maser_engine::{Column, GroupRows, Kind, Layout, Select, SortKey, Spans, Table, find_column, map_groups};
+use maser_engine::{Column, GroupRows, Kind, Layout, Select, SortKey, Spans, Table, find_column};
 use serde::{Deserialize, Serialize};
 
 use method::Source;
@@ -12,6 +12,7 @@ pub use method::{Method, Threshold};
 pub use periods::Time;
 use periods::{Calendar, Periods};
 
+use crate::each_group::GroupWork;
 use crate::grouped::{Grouped, Names};
 use crate::{Context, Error, Report, Result, Scope, Variable, resolve, resolve_names};
 
@@ -46,9 +47,11 @@ pub struct Aggregation {
 }
 
 /// A request with its columns found. The columns that are read are the time, the kept ones and the analysed ones.
-struct Plan<'a> {
-    request: &'a Aggregate,
-    calendar: Option<Calendar<'a>>,
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Plan {
+    /// What makes the periods, and its column.
+    time: Option<(Time, Column)>,
+    keep_records: bool,
     kept: usize,
     /// The methods of each analysed column.
     methods: Vec<Vec<Method>>,
@@ -76,9 +79,9 @@ impl Aggregate {
             id.map(name).into_iter().chain(kept.clone()).chain(analysed.into_iter().map(name)).collect();
         let grouped = self.scope.grouped(ctx, table, (&[], &[]), &read)?;
         let rows = self.in_order(ctx, &grouped, &read)?;
-        let plan = Plan { request: self, calendar, kept: kept.len(), methods };
-        let result = map_groups(ctx, &rows, &grouped.after_groups(&rows), own, |rows| plan.compute(ctx, rows))?;
-        grouped.report(ctx, "Aggregates", result)
+        let time = self.time.clone().zip(id.cloned());
+        let plan = Plan { time, keep_records: self.keep_records, kept: kept.len(), methods };
+        grouped.report(ctx, "Aggregates", plan.on_each_group(ctx, &rows, own)?)
     }
 
     /// The analysed columns with their methods. Neighbours of one column are joined, so that they share their sums.
@@ -133,19 +136,22 @@ impl Aggregate {
     }
 }
 
-impl Plan<'_> {
-    fn compute(&self, ctx: &Context, mut rows: GroupRows) -> Result<GroupRows> {
-        let periods = match &self.calendar {
+impl GroupWork for Plan {
+    const NAME: &'static str = "rows of AGGREGATE";
+
+    fn make(&self, ctx: &Context, mut rows: GroupRows) -> Result<GroupRows> {
+        let calendar = self.time.as_ref().map(|(time, id)| Calendar::new(ctx, time, id)).transpose()?;
+        let periods = match &calendar {
             Some(calendar) => {
                 rows = calendar.rows_in_range(&rows)?;
                 calendar.periods(&rows)?
             }
             None => Periods::whole(&rows),
         };
-        let (carried, analysed) = rows.arrays.split_at(usize::from(self.calendar.is_some()) + self.kept);
+        let (carried, analysed) = rows.arrays.split_at(usize::from(calendar.is_some()) + self.kept);
         let windows = Spans::new(ctx, &periods.windows);
         let numbered = periods.rows.iter().zip(0..).flat_map(|(rows, period)| rows.clone().map(move |_| period));
-        let period_of_row = self.request.keep_records.then(|| numbered.collect());
+        let period_of_row = self.keep_records.then(|| numbered.collect());
         let mut figures = Vec::new();
         for (array, methods) in analysed.iter().zip(&self.methods) {
             let mut source = Source::new(&windows, array);
@@ -158,7 +164,7 @@ impl Plan<'_> {
                 figures.push(figure);
             }
         }
-        if self.request.keep_records {
+        if self.keep_records {
             return Ok(GroupRows { starts: rows.starts.clone(), arrays: [carried, &figures].concat() });
         }
         let mut arrays = Vec::from_iter(periods.times);

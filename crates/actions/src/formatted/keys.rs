@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use maser_engine::{Batch, ClaimedLayout, Column, Source, find_column};
+use maser_engine::spread::{self, Cargo, Delivery, Description, Recipe};
+use maser_engine::{Batch, ClaimedLayout, Column, Layout, Source, find_column};
 use maser_functions::Format;
+use serde::{Deserialize, Serialize};
 
 use super::given_formats;
 use super::lowest::{Pieces, note_merge};
+use super::nodes::{self, Mapping, SentFormat};
 use crate::{Context, Result};
 
 /// A source, with a derived column after its own for each key whose format merges values.
@@ -15,11 +18,18 @@ use crate::{Context, Result};
 pub(crate) struct FormattedKeys {
     input: Arc<dyn Source>,
     columns: Vec<Column>,
-    derived: Vec<Pieces>,
+    derived: Vec<Derived>,
     /// For each key, the name of the column to group by.
     names: Vec<String>,
     formats: Vec<Option<Format>>,
     pub(super) claim: Option<ClaimedLayout>,
+}
+
+/// The values of a derived column.
+enum Derived {
+    Here(Pieces),
+    /// They are worked out by whichever node reads a piece.
+    Mapped(Mapping),
 }
 
 /// Prepares to group rows by the formatted values of `keys`, and notes each format that merges values.
@@ -66,22 +76,34 @@ impl FormattedKeys {
         format: Option<Format>,
         always_derive: bool,
     ) -> maser_engine::Result<bool> {
-        let (mut derived, mut are_apart) = (None, true);
-        if let Some(format) = format.as_ref().filter(|format| format.merges_keys()) {
+        let Some(merging) = format.as_ref().filter(|format| format.merges_keys()) else {
+            self.push(position, format, None);
+            return Ok(true);
+        };
+        let is_for_workers = spread::is_spread(&*self.input) || ctx.coordinates() && !self.input.is_resident();
+        let (are_apart, counts, derived) = if is_for_workers {
+            let found = nodes::survey(ctx, &self.input, position, merging)?;
+            (found.are_apart, found.counts, Derived::Mapped(found.mapping))
+        } else {
             let raw = Pieces::read(ctx, self.input.as_ref(), position)?;
-            are_apart = raw.are_kept_apart(ctx, format);
-            let merged = if are_apart { None } else { raw.merge(ctx, format)? };
-            if let Some(merged) = &merged {
-                note_merge(ctx, &self.columns[position].name, format, merged.counts);
-            }
-            derived = merged.map(|merged| merged.lowest).or(always_derive.then_some(raw));
+            let are_apart = raw.are_kept_apart(ctx, merging);
+            let merged = if are_apart { None } else { raw.merge(ctx, merging)? };
+            let counts = merged.as_ref().map(|merged| merged.counts);
+            (are_apart, counts, Derived::Here(merged.map_or(raw, |merged| merged.lowest)))
+        };
+        if let Some(counts) = counts {
+            note_merge(ctx, &self.columns[position].name, merging, counts);
         }
-        self.push(position, format, derived);
+        self.push_derived(position, format, (always_derive || counts.is_some()).then_some(derived));
         Ok(are_apart)
     }
 
     /// Adds the next key, with its derived values if it is to have any.
     pub(super) fn push(&mut self, position: usize, format: Option<Format>, derived: Option<Pieces>) {
+        self.push_derived(position, format, derived.map(Derived::Here));
+    }
+
+    fn push_derived(&mut self, position: usize, format: Option<Format>, derived: Option<Derived>) {
         let raw = &self.columns[position];
         match format.as_ref().zip(derived) {
             Some((format, derived)) => {
@@ -116,6 +138,21 @@ impl Source for FormattedKeys {
         self.input.is_resident() || self.has_derived()
     }
 
+    fn describe(&self) -> Option<Description> {
+        let (mut mappings, mut arrays) = (Vec::new(), Vec::new());
+        for derived in &self.derived {
+            let Derived::Mapped(Mapping { column, format, lowest, .. }) = derived else { return None };
+            mappings.push((*column, SentFormat::of(format)));
+            arrays.push(lowest.clone());
+        }
+        let own_claim = self.claim.as_ref().filter(|claim| claim.origin.is_none());
+        let claim = own_claim.map(|claim| (claim.layout.clone(), claim.bucket_bits));
+        Description::new(
+            &Described { mappings, claim },
+            Cargo { sources: vec![self.input.describe()?], arrays, ..Cargo::default() },
+        )
+    }
+
     fn read(
         &self,
         ctx: &maser_engine::Context,
@@ -124,17 +161,52 @@ impl Source for FormattedKeys {
         emit: &mut dyn FnMut(Batch) -> maser_engine::Result<()>,
     ) -> maser_engine::Result<()> {
         let first_derived = self.input.columns().len();
-        let own: Vec<usize> = columns.iter().copied().filter(|&column| column < first_derived).collect();
+        let derived = |column: usize| column.checked_sub(first_derived).map(|derived| &self.derived[derived]);
+        let read = |&column: &usize| match derived(column) {
+            None => Some(column),
+            Some(Derived::Mapped(mapping)) => Some(mapping.column),
+            Some(Derived::Here(_)) => None,
+        };
         let mut start = 0;
-        self.input.read(ctx, piece, &own, &mut |Batch { rows, arrays }| {
-            let mut own = arrays.into_iter();
-            let arrays = columns.iter().filter_map(|column| match column.checked_sub(first_derived) {
-                Some(derived) => Some(self.derived[derived].0[piece].slice(start, rows)),
-                None => own.next(),
+        self.input.read(ctx, piece, &Vec::from_iter(columns.iter().filter_map(read)), &mut |Batch { rows, arrays }| {
+            let mut read = arrays.into_iter();
+            let arrays = columns.iter().filter_map(|&column| match derived(column) {
+                None => read.next().map(Ok),
+                Some(Derived::Mapped(mapping)) => read.next().map(|raw| mapping.apply(ctx, &self.columns[column], raw)),
+                Some(Derived::Here(pieces)) => Some(Ok(pieces.0[piece].slice(start, rows))),
             });
-            let arrays = arrays.collect();
+            let arrays = arrays.collect::<maser_engine::Result<_>>()?;
             start += rows;
             emit(Batch { rows, arrays })
         })
+    }
+}
+
+/// [`FormattedKeys`] for another node. The arrays are each derived column's lowest values.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Described {
+    /// Each derived column's own, and its format.
+    mappings: Vec<(usize, SentFormat)>,
+    /// The layout and its bits, unless they are those of a table.
+    claim: Option<(Layout, u32)>,
+}
+
+impl Recipe for Described {
+    const NAME: &'static str = "formatted keys";
+
+    fn open(self, _: &maser_engine::Context, mut delivery: Delivery) -> maser_engine::Result<Arc<dyn Source>> {
+        let mut keys = FormattedKeys::new(delivery.sources.remove(0));
+        for ((column, sent), lowest) in self.mappings.into_iter().zip(delivery.arrays) {
+            let format = sent.format()?;
+            keys.push_derived(
+                column,
+                Some(format.clone()),
+                Some(Derived::Mapped(Mapping::new(column, format, lowest))),
+            );
+        }
+        if let Some((layout, bucket_bits)) = self.claim {
+            keys.claim = Some(ClaimedLayout { layout, bucket_bits, origin: None });
+        }
+        Ok(Arc::new(keys))
     }
 }

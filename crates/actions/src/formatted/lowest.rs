@@ -29,9 +29,9 @@ pub(super) struct Merged {
 }
 
 /// An array as its distinct values, and for each row which of them it has.
-struct Coded {
-    distinct: ArrayRef,
-    codes: ScalarBuffer<u32>,
+pub(super) struct Coded {
+    pub distinct: ArrayRef,
+    pub codes: ScalarBuffer<u32>,
 }
 
 impl Pieces {
@@ -63,18 +63,36 @@ impl Pieces {
         !format.merges_keys() || ctx.install(|| self.0.par_iter().all(test))
     }
 
-    /// `None` if the format writes no two of the values alike. Each distinct value is formatted once.
-    pub fn merge(&self, ctx: &Context, format: &Format) -> Result<Option<Merged>> {
+    /// Each piece's distinct values, those of all in ascending order, and for each of those the lowest in its group.
+    /// Each distinct value is formatted once. Call on the context's threads.
+    fn groups(&self, ctx: &Context, format: &Format) -> Result<(Vec<Coded>, Coded, Vec<u32>)> {
+        let coded: Vec<Coded> = self.0.par_iter().map(|array| Coded::new(ctx, array)).collect::<Result<_>>()?;
+        let candidates: usize = coded.iter().map(|piece| piece.distinct.len()).sum();
+        require_sortable(candidates)?;
+        let _scratch = ctx.budget().reserve(candidates * (BYTES_PER_VALUE + format.width().unwrap_or(0)))?;
+        let all = Coded::ascending(&concat(coded.iter().map(|piece| piece.distinct.clone()).collect())?)?;
+        let lowest = lowest_alike(ctx, &all.distinct, format)?;
+        Ok((coded, all, lowest))
+    }
+
+    /// The lowest value of each group, ascending. There must be a value.
+    pub fn lowest_of_groups(&self, ctx: &Context, format: &Format) -> Result<ArrayRef> {
         ctx.install(|| {
-            let coded: Vec<Coded> = self.0.par_iter().map(|array| Coded::new(ctx, array)).collect::<Result<_>>()?;
-            let candidates: usize = coded.iter().map(|piece| piece.distinct.len()).sum();
-            if candidates == 0 {
-                return Ok(None);
-            }
-            require_sortable(candidates)?;
-            let _scratch = ctx.budget().reserve(candidates * (BYTES_PER_VALUE + format.width().unwrap_or(0)))?;
-            let all = Coded::ascending(&concat(coded.iter().map(|piece| piece.distinct.clone()).collect())?)?;
-            let lowest = lowest_alike(ctx, &all.distinct, format)?;
+            let (_, all, lowest) = self.groups(ctx, format)?;
+            take(
+                &all.distinct,
+                &(0..).zip(lowest).filter(|(value, lowest)| value == lowest).map(|(value, _)| value).collect(),
+            )
+        })
+    }
+
+    /// `None` if the format writes no two of the values alike.
+    pub fn merge(&self, ctx: &Context, format: &Format) -> Result<Option<Merged>> {
+        if self.0.iter().all(|array| array.is_empty()) {
+            return Ok(None);
+        }
+        ctx.install(|| {
+            let (coded, all, lowest) = self.groups(ctx, format)?;
             let groups = count_groups(&lowest);
             if groups == lowest.len() {
                 return Ok(None);
@@ -97,7 +115,7 @@ impl Pieces {
 
 impl Coded {
     /// With the distinct values as they turn up.
-    fn new(ctx: &Context, array: &ArrayRef) -> Result<Self> {
+    pub fn new(ctx: &Context, array: &ArrayRef) -> Result<Self> {
         ctx.check()?;
         require_sortable(array.len())?;
         if array.is_empty() {

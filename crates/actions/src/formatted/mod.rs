@@ -7,6 +7,7 @@ mod keys;
 mod layout;
 mod lookup;
 mod lowest;
+mod nodes;
 mod result;
 
 use keys::FormattedKeys;
@@ -20,6 +21,11 @@ pub(crate) use result::GroupColumns;
 pub use result::stated_layout;
 
 use crate::{Error, Result};
+
+pub(crate) fn register(registry: &mut maser_engine::spread::Registry) {
+    registry.question::<nodes::Survey>();
+    registry.recipe::<keys::Described>();
+}
 
 /// The format that was given to a column, or else `instead` if that is not empty. One that its type implies does
 /// not count.

@@ -5,6 +5,7 @@ use maser_engine::{Column, Frame, Table};
 
 use super::{Classified, Crossing, Figure, MissingLevels};
 use crate::building::{Builder, count_column, number_column};
+use crate::census::Census;
 use crate::classes::{Combinations, Levels, picked};
 use crate::tabulate::independence::{Axis, CountTables};
 use crate::{Context, Report, Result};
@@ -27,12 +28,11 @@ impl<'a> Counts<'a> {
     pub(super) fn new(
         ctx: &'a Context,
         crossing: &'a Crossing,
-        Classified { cells, counts, levels }: &'a Classified,
-        by_keys: &'a Frame,
+        Classified { census: Census { by_keys, cells, sizes, .. }, levels }: &'a Classified,
         weighted: bool,
     ) -> Result<Self> {
         let combinations = cells.combinations(ctx, &levels.iter().collect::<Vec<_>>(), crossing.sparse)?;
-        let counts = combinations.gather(counts, 0.0, |total, count| *total += count);
+        let counts = combinations.gather(sizes, 0.0, |total, count| *total += count);
         let mut counted = counts.clone();
         for (levels, own) in
             levels.iter().zip(&combinations.levels).filter(|_| crossing.missing != MissingLevels::Counted)

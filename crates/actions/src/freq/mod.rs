@@ -6,10 +6,9 @@ use maser_engine::Table;
 use serde::{Deserialize, Serialize};
 
 use crate::building::{Builder, count_column, text_column};
-use crate::by::ByGroups;
-use crate::classes::{Cells, Levels, Ordering};
-use crate::used_rows::{Conditions, UsedRows};
-use crate::{By, Context, Error, LevelOrder, Report, Result, Results};
+use crate::census::{Census, Inquiry, Population, Required, Usage, Weighing};
+use crate::classes::{Levels, Ordering};
+use crate::{By, Context, LevelOrder, Report, Result, Results};
 use counts::Counts;
 
 /// How a frequency table treats a combination in which a value is missing.
@@ -83,33 +82,28 @@ pub struct Freq {
 
 /// Some variables' cells, with their frequencies and the variables' levels.
 struct Classified {
-    cells: Cells,
-    counts: Vec<f64>,
+    census: Census,
     levels: Vec<Levels>,
 }
 
 impl Freq {
     /// Counts the rows.
     pub fn run(&self, ctx: &Context, table: &Table) -> Result<Results> {
-        let mut conditions = Conditions::none(ctx, table);
-        if let Some(name) = &self.weight {
-            conditions.number(name, |weight| !weight.is_nan() && (self.zeros || weight != 0.0))?;
-        }
-        let rows = conditions.used_rows(&self.by.groups(ctx, table)?)?;
-        let weights = self.weight.as_ref().map(|name| rows.numbers(name)).transpose()?;
-        if let Some((name, _)) = self.weight.as_ref().zip(weights.iter().flatten().find(|weight| **weight < 0.0)) {
-            return Err(Error::NegativeWeight(name.clone()));
-        }
-        let classify = |variables: &[String]| self.classify(ctx, &rows, variables, weights.as_deref());
+        let weighs = if self.zeros { Required::Number } else { Required::NotZero };
+        let usage =
+            Usage { by: self.by.clone(), conditions: Vec::from_iter(self.weight.clone().map(|name| (name, weighs))) };
+        let weighing = Weighing { frequency: self.weight.clone(), is_fractional: true, weight: None };
+        let population = Population::new(ctx, table, usage, weighing)?;
+        let classify = |variables: &[String]| self.classify(ctx, &population, variables);
 
         let mut results = Results::default();
         if self.count_levels {
-            results.reports.push(self.level_counts(ctx, &rows.by, classify)?);
+            results.reports.push(self.level_counts(ctx, classify)?);
         }
         let is_wanted = |crossing: &&Crossing| crossing.report.is_some() || crossing.output.is_some() || crossing.chisq;
         for crossing in self.tables.iter().filter(is_wanted) {
             let classified = classify(&crossing.variables)?;
-            let counts = Counts::new(ctx, crossing, &classified, &rows.by.keys, weights.is_some())?;
+            let counts = Counts::new(ctx, crossing, &classified, self.weight.is_some())?;
             results.reports.extend(crossing.report.as_ref().map(|figures| counts.report(figures)).transpose()?);
             results
                 .reports
@@ -119,31 +113,20 @@ impl Freq {
         Ok(results)
     }
 
-    fn classify(
-        &self,
-        ctx: &Context,
-        rows: &UsedRows,
-        variables: &[String],
-        weights: Option<&[f64]>,
-    ) -> Result<Classified> {
-        let cells = Cells::find(ctx, &rows.by.groups, &rows.frame(variables)?)?;
-        let counts = cells.totals(weights);
+    fn classify(&self, ctx: &Context, population: &Population<'_>, variables: &[String]) -> Result<Classified> {
+        let census = population.count(&Inquiry { classes: variables.to_vec(), ..Inquiry::default() })?;
         let ordering = Ordering { order: self.order, reversed: false, missing_first: true };
-        let levels = (0..variables.len()).map(|variable| cells.levels(ctx, variable, ordering, &counts));
-        Ok(Classified { levels: levels.collect::<Result<_>>()?, cells, counts })
+        let levels = (0..variables.len()).map(|variable| census.cells.levels(ctx, variable, ordering, &census.sizes));
+        Ok(Classified { levels: levels.collect::<Result<_>>()?, census })
     }
 
     /// A row for each BY group and variable.
-    fn level_counts(
-        &self,
-        ctx: &Context,
-        by: &ByGroups,
-        classify: impl Fn(&[String]) -> Result<Classified>,
-    ) -> Result<Report> {
+    fn level_counts(&self, ctx: &Context, classify: impl Fn(&[String]) -> Result<Classified>) -> Result<Report> {
         let mut seen = std::collections::HashSet::new();
         let names: Vec<&String> =
             self.tables.iter().flat_map(|table| &table.variables).filter(|name| seen.insert(*name)).collect();
-        let (group, variable) = crate::building::repeated(by.keys.rows(), names.len())?;
+        let by_keys = classify(&[])?.census.by_keys;
+        let (group, variable) = crate::building::repeated(by_keys.rows(), names.len())?;
         let (mut all, mut missing) = (vec![0; group.len()], vec![0; group.len()]);
         for (at, name) in names.iter().enumerate() {
             let levels = classify(std::slice::from_ref(name))?.levels.remove(0);
@@ -153,7 +136,7 @@ impl Freq {
             }
         }
         let mut report = Builder::new(ctx, group.len());
-        report.take(&by.keys, &group)?;
+        report.take(&by_keys, &group)?;
         report.choices(text_column("_Column_", "Variable"), names, &variable)?;
         report.integers(count_column("_Levels_", "Levels"), all.iter().copied())?;
         if missing.iter().any(|&count| count > 0) {

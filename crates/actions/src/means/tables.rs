@@ -16,7 +16,7 @@ impl Analysis<'_> {
         let by: Vec<u32> = summaries.iter().flat_map(|summary| summary.groups.by.iter().copied()).collect();
         let groups = self.group_columns(output, summaries, &by)?;
         // The groups lie type by type, and the table has every type of one BY group together.
-        let order = Numbering::of_codes(by.into(), self.by_keys.rows()).rows_by_group(self.ctx)?;
+        let order = Numbering::of_codes(by.into(), self.census.by_keys.rows()).rows_by_group(self.ctx)?;
         let in_order = |values: Vec<f64>| order.iter().map(|&group| values[group as usize]).collect::<Vec<f64>>();
         let is_default = output.columns.is_empty() && !self.request.variables.is_empty();
         let defaults = self.request.default_measures();
@@ -57,7 +57,7 @@ impl Analysis<'_> {
     fn group_columns(&self, output: &MeansOutput, summaries: &[&Summary], by: &[u32]) -> Result<Frame> {
         let (ctx, request) = (self.ctx, self.request);
         let mut columns = Builder::new(ctx, by.len());
-        columns.take(&self.by_keys, &by.to_vec().into())?;
+        columns.take(&self.census.by_keys, &by.to_vec().into())?;
         for (class, levels) in self.levels.iter().enumerate() {
             let mut rows = Vec::with_capacity(by.len());
             for Summary { kind, groups, .. } in summaries {
@@ -71,7 +71,7 @@ impl Analysis<'_> {
             columns.take(&levels.values.with_missing_row(ctx)?, &rows.into())?;
         }
         let ids = summaries.iter().flat_map(|summary| summary.ids.iter().copied());
-        columns.take(&self.ids.with_missing_row(ctx)?, &ids.collect())?;
+        columns.take(&self.census.ids.with_missing_row(ctx)?, &ids.collect())?;
 
         let of_type =
             || summaries.iter().zip(0..).flat_map(|(summary, at)| std::iter::repeat_n(at, summary.groups.count()));
@@ -102,7 +102,7 @@ impl Analysis<'_> {
         let variables = request.variables.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
         let (group, variable) = repeated(summary.groups.count(), variables.len().max(1))?;
         let mut report = Builder::new(self.ctx, group.len());
-        report.take(&self.by_keys, &picked(&summary.groups.by, &group))?;
+        report.take(&self.census.by_keys, &picked(&summary.groups.by, &group))?;
         let active = self.levels.iter().enumerate().filter(|(class, _)| request.is_in(*class, summary.kind));
         for ((_, levels), of_group) in active.zip(&summary.groups.levels) {
             report.take(&levels.values, &picked(of_group, &group))?;

@@ -18,5 +18,10 @@ pub fn registry() -> Registry {
     let mut registry = Registry::default();
     registry.recipe::<files::FilesRecipe>();
     registry.job::<crate::sort::Divide>();
+    registry.task::<crate::each_group::EachGroup<crate::aggregate::Plan>>();
+    crate::census::register(&mut registry);
+    crate::formatted::register(&mut registry);
+    crate::tabulate::register(&mut registry);
+    maser_storage::register(&mut registry);
     registry
 }

@@ -36,7 +36,7 @@ pub(super) enum Event {
 pub(super) enum Failure {
     Changed { path: String },
     Differs { path: String, node: String },
-    Other { message: String, column: Option<String> },
+    Other { message: String, column: Option<String>, is_out_of_memory: bool },
 }
 
 impl Settings {
@@ -59,14 +59,17 @@ impl Settings {
 impl Failure {
     pub fn of(error: Error, node: &Node) -> Self {
         use maser_engine::Error::{OutOfMemory, Threads};
+        let is_out_of_memory = matches!(error, Error::Engine(OutOfMemory { .. }));
         match error {
             Error::Storage(maser_storage::Error::Changed { path }) => Self::Changed { path },
             Error::Storage(maser_storage::Error::Differs { path, node }) => Self::Differs { path, node },
             // These are faults of the node, and all others of the program or its data.
             Error::Engine(OutOfMemory { .. } | Threads { .. }) | Error::Storage(maser_storage::Error::Io { .. }) => {
-                Self::Other { message: format!("worker {node}: {error}"), column: None }
+                Self::Other { message: format!("worker {node}: {error}"), column: None, is_out_of_memory }
             }
-            _ => Self::Other { message: error.to_string(), column: error.column().map(str::to_owned) },
+            _ => {
+                Self::Other { message: error.to_string(), column: error.column().map(str::to_owned), is_out_of_memory }
+            }
         }
     }
 }
@@ -76,7 +79,7 @@ impl From<Failure> for maser_engine::Error {
         match failure {
             Failure::Changed { path } => maser_storage::Error::Changed { path }.into(),
             Failure::Differs { path, node } => maser_storage::Error::Differs { path, node }.into(),
-            Failure::Other { message, column } => Self::Remote { message, column },
+            Failure::Other { message, column, is_out_of_memory } => Self::Remote { message, column, is_out_of_memory },
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::DataType;
+use maser_engine::partial::whole_result;
 use maser_engine::{Column, Frame, Numbering, Statistic, Table, Tabulation};
 use serde::{Deserialize, Serialize};
 
@@ -118,7 +119,7 @@ impl CrossTab {
         let tabulation =
             Tabulation { groups: &grouped.groups, variables: &variables, weight, skip_missing: self.nomiss };
         let levels = tabulation.levels(ctx, &grouped.table)?;
-        let frame = Frame::of(ctx, &levels, &(0..levels.columns().len()).collect::<Vec<_>>())?;
+        let frame = whole_result(ctx, &levels)?;
         let keys = frame.select(&(0..grouped.groups.len()).collect::<Vec<_>>());
         let groups = Numbering::of_runs(&keys.run_starts(ctx)?);
         let axis = |(position, class): (usize, &Classified)| {

@@ -1,10 +1,11 @@
 //! DISTINCT: how many different values there are.
 
-use maser_engine::{GroupRows, Kind, Table, Tabulation, map_groups};
+use maser_engine::{Column, GroupRows, Kind, Table, Tabulation};
 use serde::{Deserialize, Serialize};
 
 use super::listing::{names_array, stacked};
 use crate::building::{count_column, text_column};
+use crate::each_group::GroupWork;
 use crate::statistics::with_last_headings;
 use crate::{Context, Report, Result, Scope};
 
@@ -29,13 +30,23 @@ impl Distinct {
             let (groups, variables) = (&grouped.groups, &[position]);
             let tabulation = Tabulation { groups, variables, weight: None, skip_missing: self.nomiss };
             let counts = tabulation.distinct(ctx, &grouped.table)?;
-            map_groups(ctx, &counts, &grouped.after_groups(&counts), columns.to_vec(), |mut counts| {
-                counts.arrays.insert(0, names_array(&grouped.table.columns()[position], counts.rows()));
-                Result::<GroupRows>::Ok(counts)
-            })
+            Named(grouped.table.columns()[position].clone()).on_each_group(ctx, &counts, columns.to_vec())
         };
         let result = stacked(ctx, names.iter().map(of_variable).collect::<Result<_>>()?)?;
         let report = grouped.report(ctx, "Distinct values", result)?;
         Ok(with_last_headings(report, vec![Some("Column"), Some("Distinct"), Some("Missing")]))
+    }
+}
+
+/// Puts a variable's name before its counts.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Named(Column);
+
+impl GroupWork for Named {
+    const NAME: &'static str = "rows of DISTINCT";
+
+    fn make(&self, _: &Context, mut counts: GroupRows) -> Result<GroupRows> {
+        counts.arrays.insert(0, names_array(&self.0, counts.rows()));
+        Ok(counts)
     }
 }

@@ -1,11 +1,12 @@
 //! FREQUENCY: how often each value occurs.
 
-use maser_engine::{GroupRows, Table, Tabulation, map_groups};
+use maser_engine::{Column, GroupRows, Table, Tabulation};
 use serde::{Deserialize, Serialize};
 
 use super::has_formatted_values;
 use super::listing::{Listing, integers, names_array, stacked};
 use crate::building::{count_column, text_column};
+use crate::each_group::GroupWork;
 use crate::grouped::Classified;
 use crate::statistics::with_last_headings;
 use crate::{Context, Picture, Report, Result, Scope};
@@ -36,13 +37,7 @@ impl Frequency {
             let (groups, variables) = (&grouped.groups, &[*position]);
             let tabulation = Tabulation { groups, variables, weight: None, skip_missing: self.nomiss };
             let levels = tabulation.levels(ctx, &grouped.table)?;
-            map_groups(ctx, &levels, &grouped.after_groups(&levels), columns.clone(), |levels| {
-                let numbers = integers(levels.groups().flat_map(|group| 1..=group.len()));
-                let mut arrays = vec![names_array(column, levels.rows()), numbers];
-                arrays.extend(listing.arrays(ctx, column, &levels.arrays[0])?);
-                arrays.push(levels.arrays[1].clone());
-                Result::<_>::Ok(GroupRows { arrays, ..levels })
-            })
+            Listed { column: column.clone(), listing: listing.clone() }.on_each_group(ctx, &levels, columns.clone())
         };
         let result = stacked(ctx, grouped.classes.iter().map(of_variable).collect::<Result<_>>()?)?;
 
@@ -55,5 +50,24 @@ impl Frequency {
         let series = report.table.columns()[..=grouped.groups.len()].iter().map(|column| column.name.clone()).collect();
         let picture = Picture::Bars { series, label: "_Fmtvar_".to_owned(), length: "_Frequency_".to_owned() };
         Ok(with_last_headings(report, headings).drawn_as(picture))
+    }
+}
+
+/// Numbers and formats a variable's levels.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Listed {
+    column: Column,
+    listing: Listing,
+}
+
+impl GroupWork for Listed {
+    const NAME: &'static str = "rows of FREQUENCY";
+
+    fn make(&self, ctx: &Context, levels: GroupRows) -> Result<GroupRows> {
+        let numbers = integers(levels.groups().flat_map(|group| 1..=group.len()));
+        let mut arrays = vec![names_array(&self.column, levels.rows()), numbers];
+        arrays.extend(self.listing.arrays(ctx, &self.column, &levels.arrays[0])?);
+        arrays.push(levels.arrays[1].clone());
+        Ok(GroupRows { arrays, ..levels })
     }
 }

@@ -1,10 +1,11 @@
 //! GROUPBY: the combinations of values that occur.
 
 use maser_engine::kernels::take_all;
-use maser_engine::{Column, Ends, GroupRows, Kind, Table, Tabulation, map_groups};
+use maser_engine::{Column, Ends, GroupRows, Kind, Table, Tabulation};
 use serde::{Deserialize, Serialize};
 
 use super::{Ranking, Weight};
+use crate::each_group::GroupWork;
 use crate::grouped::Names;
 use crate::statistics::with_last_headings;
 use crate::{Context, Report, Result, Scope};
@@ -53,12 +54,27 @@ impl GroupBy {
         let figures: Vec<Column> = figures.map(|(figure, name)| Column::new(name, figure.data_type.clone())).collect();
         let mut taken = Names::of(&figures);
         let columns = variables.iter().map(|&column| taken.unique(column.clone())).chain(figures).collect();
-        let result = map_groups(ctx, &levels, &grouped.after_groups(&levels), columns, |levels| {
-            let picked = self.order.pick(ctx, &levels, &variables, [top, bottom])?;
-            let arrays = take_all(&levels.arrays, &picked.rows.into())?;
-            Result::<_>::Ok(GroupRows { starts: picked.starts.into(), arrays })
-        })?;
+        let variables = variables.into_iter().cloned().collect();
+        let result = Ordered { order: self.order.clone(), variables, ends: [top, bottom] }
+            .on_each_group(ctx, &levels, columns)?;
         let headings = [Some("Frequency")].into_iter().chain(weight.map(|_| Some("Score"))).collect();
         Ok(with_last_headings(grouped.report(ctx, "Groups", result)?, headings))
+    }
+}
+
+/// Keeps so many of each group's highest and lowest combinations, in their order.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ordered {
+    order: Ranking,
+    variables: Vec<Column>,
+    ends: [usize; 2],
+}
+
+impl GroupWork for Ordered {
+    const NAME: &'static str = "rows of GROUPBY";
+
+    fn make(&self, ctx: &Context, levels: GroupRows) -> Result<GroupRows> {
+        let picked = self.order.pick(ctx, &levels, &Vec::from_iter(&self.variables), self.ends)?;
+        Ok(GroupRows { starts: picked.starts.into(), arrays: take_all(&levels.arrays, &picked.rows.into())? })
     }
 }

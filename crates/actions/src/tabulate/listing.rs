@@ -6,15 +6,17 @@ use arrow::array::{ArrayRef, Int64Array, StringArray, new_null_array};
 use arrow::datatypes::DataType;
 use maser_engine::kernels::{doubles, from_codes, numbers, value_type};
 use maser_engine::{Column, Ends, GroupRows, Kind, Picked, RankedBy, Stack, Table};
+use serde::{Deserialize, Serialize};
 
 use super::Ranking;
 use crate::spelling::written;
 use crate::{Context, Result};
 
 /// The columns `_Fmtvar_`, and `_Numvar_` and `_Charvar_` if a variable is of their kind.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Listing {
-    /// The type that all the numeric variables have, or else double.
-    number_type: Option<DataType>,
+    /// `_Numvar_`, in the type that all the numeric variables have, or else double.
+    numbers: Option<Column>,
     has_text: bool,
 }
 
@@ -23,21 +25,22 @@ impl Listing {
         let numeric = variables.clone().filter(|column| column.kind() == Kind::Number);
         let types = numeric.map(|column| value_type(&column.data_type).clone());
         Self {
-            number_type: types.reduce(|a, b| if a == b { a } else { DataType::Float64 }),
+            numbers: types
+                .reduce(|a, b| if a == b { a } else { DataType::Float64 })
+                .map(|common| Column::new("_Numvar_", common)),
             has_text: variables.into_iter().any(|column| column.kind() == Kind::Text),
         }
     }
 
     pub fn columns(&self) -> impl Iterator<Item = Column> {
-        let numbers = self.number_type.clone().map(|data_type| Column::new("_Numvar_", data_type));
         let text = self.has_text.then(|| Column::new("_Charvar_", DataType::Utf8));
-        [Column::new("_Fmtvar_", DataType::Utf8)].into_iter().chain(numbers).chain(text)
+        [Column::new("_Fmtvar_", DataType::Utf8)].into_iter().chain(self.numbers.clone()).chain(text)
     }
 
     /// Those columns for some values of a variable.
     pub fn arrays(&self, ctx: &Context, variable: &Column, values: &ArrayRef) -> Result<Vec<ArrayRef>> {
         let mut arrays = vec![written(ctx, variable, values, |text| text.trim_matches(' '))?];
-        arrays.extend(self.number_type.as_ref().map(|data_type| match variable.kind() {
+        arrays.extend(self.numbers.as_ref().map(|Column { data_type, .. }| match variable.kind() {
             Kind::Number if values.data_type() == data_type => values.clone(),
             Kind::Number => doubles(numbers(values).to_vec()),
             _ => new_null_array(data_type, values.len()),

@@ -12,12 +12,21 @@ pub use crosstab::{CrossTab, MAX_CROSSTAB_COLUMNS};
 pub use distinct::Distinct;
 pub use frequency::Frequency;
 pub use group_by::GroupBy;
+use maser_engine::spread::Registry;
 use maser_engine::{Column, Kind, RankedBy, Statistic};
 use serde::{Deserialize, Serialize};
 pub use top_k::TopK;
 
 use crate::Result;
+use crate::each_group::EachGroup;
 use crate::grouped::Grouped;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.task::<EachGroup<distinct::Named>>();
+    registry.task::<EachGroup<frequency::Listed>>();
+    registry.task::<EachGroup<group_by::Ordered>>();
+    registry.task::<EachGroup<top_k::Lists>>();
+}
 
 /// What ranks a value among the others. Of those that tie, the lower value comes first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use arrow::array::StringArray;
 use maser_engine::kernels::{from_codes, numbers, take_all};
-use maser_engine::{Column, Ends, GroupRows, Kind, Picked, Table, Tabulation, map_groups};
+use maser_engine::{Column, Ends, GroupRows, Kind, Picked, Table, Tabulation};
 use serde::{Deserialize, Serialize};
 
 use super::Ranking;
 use super::listing::{Listing, integers, names_array, stacked};
 use crate::building::{count_column, text_column};
+use crate::each_group::GroupWork;
 use crate::grouped::{Classified, Grouped};
 use crate::statistics::with_last_headings;
 use crate::{Context, Report, Result, Scope};
@@ -82,28 +83,54 @@ impl TopK {
         let mut columns = vec![text_column("_Column_", ""), count_column("_Rank_", "")];
         columns.extend(listing.columns().chain([score, text_column("_List_", "")]));
 
-        map_groups(ctx, &levels, &grouped.after_groups(&levels), columns, |levels| {
-            let picked = self.order.pick(ctx, &levels, &[&of.column], [top, bottom])?;
-            let sizes = levels.groups().flat_map(|group| [group.len().min(top), group.len().min(bottom)]).collect();
-            let (picked, sizes) = if ties > 0 { self.tied(&levels, picked, sizes) } else { (picked, sizes) };
-            let sizes = || sizes.iter().copied();
-            let lists =
-                sizes().zip([0, 1].into_iter().cycle()).flat_map(|(size, list)| std::iter::repeat_n(list, size));
-            let lists = from_codes(lists.collect(), None, Arc::new(StringArray::from(vec!["Top", "Bottom"])));
-            let mut arrays = vec![names_array(&of.column, lists.len()), integers(sizes().flat_map(|size| 1..=size))];
-            let mut levels = take_all(&levels.arrays, &picked.rows.into())?;
-            arrays.extend(listing.arrays(ctx, &of.column, &levels[0])?);
-            arrays.extend(levels.pop().into_iter().chain([lists]));
-            Ok(GroupRows { starts: picked.starts.into(), arrays })
-        })
+        let lists = Lists {
+            order: self.order.clone(),
+            column: of.column.clone(),
+            listing: listing.clone(),
+            wanted: [self.top, self.bottom],
+            picked: [top, bottom],
+        };
+        lists.on_each_group(ctx, &levels, columns)
     }
+}
 
+/// Picks and formats a variable's top and bottom levels.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Lists {
+    order: Ranking,
+    column: Column,
+    listing: Listing,
+    /// The lengths of the two lists, and the most that ties may make of them.
+    wanted: [usize; 2],
+    picked: [usize; 2],
+}
+
+impl GroupWork for Lists {
+    const NAME: &'static str = "rows of TOPK";
+
+    fn make(&self, ctx: &Context, levels: GroupRows) -> Result<GroupRows> {
+        let Self { ref order, ref column, ref listing, wanted, picked: [top, bottom] } = *self;
+        let picked = order.pick(ctx, &levels, &[column], [top, bottom])?;
+        let sizes = levels.groups().flat_map(|group| [group.len().min(top), group.len().min(bottom)]).collect();
+        let (picked, sizes) = if wanted == [top, bottom] { (picked, sizes) } else { self.tied(&levels, picked, sizes) };
+        let sizes = || sizes.iter().copied();
+        let lists = sizes().zip([0, 1].into_iter().cycle()).flat_map(|(size, list)| std::iter::repeat_n(list, size));
+        let lists = from_codes(lists.collect(), None, Arc::new(StringArray::from(vec!["Top", "Bottom"])));
+        let mut arrays = vec![names_array(column, lists.len()), integers(sizes().flat_map(|size| 1..=size))];
+        let mut levels = take_all(&levels.arrays, &picked.rows.into())?;
+        arrays.extend(listing.arrays(ctx, column, &levels[0])?);
+        arrays.extend(levels.pop().into_iter().chain([lists]));
+        Ok(GroupRows { starts: picked.starts.into(), arrays })
+    }
+}
+
+impl Lists {
     /// Cuts each list, of which `sizes` has two for each group, after the values that tie with its last wanted one.
     fn tied(&self, levels: &GroupRows, picked: Picked, mut sizes: Vec<usize>) -> (Picked, Vec<usize>) {
         let (scores, mut rest) = (numbers(&levels.arrays[levels.arrays.len() - 1]), &picked.rows[..]);
         let (mut rows, mut starts) = (Vec::new(), vec![0]);
         for lists in sizes.chunks_mut(2) {
-            for (size, wanted) in lists.iter_mut().zip([self.top, self.bottom]) {
+            for (size, wanted) in lists.iter_mut().zip(self.wanted) {
                 let list;
                 (list, rest) = rest.split_at(*size);
                 let is_tied = |row: &&u32| scores[**row as usize] == scores[list[wanted - 1] as usize];

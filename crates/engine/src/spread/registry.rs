@@ -24,6 +24,9 @@ impl Default for Registry {
         crate::build::spread::register(&mut registry);
         crate::fetch::register(&mut registry);
         crate::source::register(&mut registry);
+        crate::stats::register(&mut registry);
+        registry.question::<crate::partial::Rows>();
+        registry.question::<crate::stream::Skewed>();
         crate::table::register(&mut registry);
         registry
     }

@@ -1,29 +1,31 @@
-//! What all statistics share: choosing how to group, and shaping the result.
+//! Statistics with the same number of rows for each group, and choosing how to group.
 
-use std::sync::Arc;
-
-use arrow::array::{ArrayRef, StringArray};
+use arrow::array::ArrayRef;
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::DataType;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Grouping;
+use super::group::Group;
 use super::groups::DenseGroups;
-use crate::arrays::dictionary::{Encoder, unify};
+use super::result::{brought_home, partitioned_alike, result_bucket, result_columns, result_table, stored_names};
 use crate::arrays::gather::{take, take_all};
 use crate::arrays::numbers::numbers;
 use crate::arrays::sort::require_sortable;
-use crate::build::intake;
 use crate::column::value_type;
-use crate::layout::BoundLayout;
-use crate::table::{Partitions, Run};
-use crate::{
-    Batch, Batches, Bucket, Column, Context, Error, Kind, Layout, Reservation, Result, Select, Table, find_column,
-    same_name,
-};
+use crate::partial::{Task, is_on_nodes, slices};
+use crate::{Column, Context, Error, Kind, Layout, Reservation, Result, Select, Table, find_column};
+
+/// The groups that have rows, in ascending order, and their cells.
+pub type ByGroup<Cell> = (Vec<u32>, Vec<Cell>);
 
 /// A computation over the values of one variable in each group. Each group gets the same number of
 /// cells, which become rows of the result.
-pub trait Analysis: Sync {
+pub trait Analysis: Serialize + DeserializeOwned + Send + Sync {
+    /// What the nodes know it by.
+    const NAME: &'static str;
+
     type Cell: Copy + Send + Sync;
 
     fn cells_per_group(&self) -> usize;
@@ -34,15 +36,26 @@ pub trait Analysis: Sync {
     /// Those columns' stored arrays for the cells of whole groups.
     fn arrays(&self, cells: &[Self::Cell]) -> Vec<ArrayRef>;
 
-    /// The cells of all rows of a variable's `slices`.
-    fn overall(&self, ctx: &Context, slices: &[ArrayRef]) -> Result<Vec<Self::Cell>>;
+    /// The cells of all rows of a variable.
+    fn overall(&self, ctx: &Context, all: &Group<'_>) -> Result<Vec<Self::Cell>>;
 
     /// The cells of each stretch of `values` between two `starts`.
     fn by_partition(&self, values: &[f64], starts: &[u32]) -> Vec<Self::Cell>;
 
-    /// The groups that have rows, in ascending order, and their cells.
-    fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups)
-    -> Result<(Vec<u32>, Vec<Self::Cell>)>;
+    /// The cells of a variable's `slices` in each group.
+    fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups) -> Result<ByGroup<Self::Cell>>;
+
+    /// What [`Self::by_group`] would give for each variable of a spread table, given the positions of the groups and
+    /// of the variables. `None` if each group's values must be together, and [`Self::by_partition`] gives the same.
+    fn by_group_on_nodes(
+        &self,
+        _: &Context,
+        _: &Table,
+        _: (&[usize], &[usize]),
+        _: &DenseGroups,
+    ) -> Result<Option<Vec<ByGroup<Self::Cell>>>> {
+        Ok(None)
+    }
 }
 
 /// Runs an analysis of `variables`, or if there are none, of every numeric column that is not a group's.
@@ -51,18 +64,17 @@ pub fn analyze(
     table: &Table,
     variables: &[String],
     grouping: &Grouping,
-    analysis: &impl Analysis,
+    analysis: impl Analysis,
 ) -> Result<Table> {
     let (groups, variables) = groups_and_variables(table, variables, grouping)?;
     let own_columns = [Column::new("_Column_", DataType::Utf8)].into_iter().chain(analysis.columns());
     let columns = result_columns(table, &groups, own_columns);
-    ctx.install(|| {
-        let job = Job { ctx, analysis, columns, names: stored_names(table, &variables)? };
-        if !groups.is_empty() && groups == table.bound_layout().key {
-            job.by_partition(table, &variables)
-        } else {
-            job.by_columns(table, &groups, &variables)
-        }
+    let names = variables.iter().map(|&column| table.columns()[column].name.clone()).collect();
+    let job = Job { analysis, columns, variables, names };
+    ctx.install(|| match &groups[..] {
+        [] => job.overall(ctx, table),
+        groups if groups == table.bound_layout().key => job.result(ctx, table),
+        groups => job.by_columns(ctx, table, groups),
     })
 }
 
@@ -79,15 +91,6 @@ pub fn groups_and_variables(
     };
     let variables = find_variables(table.columns(), variables, &groups)?;
     Ok((groups, variables))
-}
-
-/// The names of these columns, as stored text.
-pub fn stored_names(table: &Table, columns: &[usize]) -> Result<ArrayRef> {
-    let names = StringArray::from_iter_values(columns.iter().map(|&column| &table.columns()[column].name));
-    let mut names = [Encoder::default().store(Arc::new(names))?];
-    unify(&mut names)?;
-    let [names] = names;
-    Ok(names)
 }
 
 fn find_variables(columns: &[Column], names: &[String], groups: &[usize]) -> Result<Vec<usize>> {
@@ -107,86 +110,109 @@ fn find_variables(columns: &[Column], names: &[String], groups: &[usize]) -> Res
     names.iter().map(find).collect()
 }
 
-struct Job<'a, A> {
-    ctx: &'a Context,
-    analysis: &'a A,
+/// An analysis with its columns found. As a task, it goes by partition.
+#[derive(Serialize, Deserialize)]
+pub struct Job<A> {
+    analysis: A,
     /// The result's columns.
     columns: Vec<Column>,
-    /// The variables' names, as stored text.
-    names: ArrayRef,
+    /// The variables' positions and names.
+    variables: Vec<usize>,
+    names: Vec<String>,
 }
 
-impl<A: Analysis> Job<'_, A> {
+impl<A: Analysis> Task for Job<A> {
+    const NAME: &'static str = A::NAME;
+    type Remarks = ();
+
+    fn run(&self, ctx: &Context, table: &Table) -> Result<(Table, ())> {
+        let (key, names) = (table.key_columns()?, stored_names(&self.names)?);
+        let progress = ctx.progress("computing", table.rows());
+        let buckets = table.scan(&[key, &self.variables].concat()).map(ctx, |bucket| {
+            let (key, variables) = bucket.arrays().split_at(key.len());
+            let scratch =
+                (self.reserve_result(ctx, bucket.partitions().len())?, ctx.budget().reserve(8 * bucket.rows())?);
+            let cells =
+                variables.iter().map(|array| self.analysis.by_partition(&numbers(array), &bucket.partitions.starts));
+            let key = take_all(key, &self.repeated(&bucket.partitions.first_rows()))?;
+            let arrays = self.result_arrays(key, &names, cells.collect())?;
+            drop(scratch);
+            progress.advance(bucket.rows());
+            result_bucket(ctx, &bucket, arrays, self.rows_per_group())
+        })?;
+        Ok((partitioned_alike(ctx, table, self.columns.clone(), buckets)?, ()))
+    }
+}
+
+impl<A: Analysis> Job<A> {
     fn rows_per_group(&self) -> usize {
         self.names.len() * self.analysis.cells_per_group()
     }
 
     /// Room for the result rows of so many groups, while they are put together.
-    fn reserve_result(&self, groups: usize) -> Result<Reservation> {
+    fn reserve_result(&self, ctx: &Context, groups: usize) -> Result<Reservation> {
         let width = |column: &Column| value_type(&column.data_type).primitive_width().unwrap_or(size_of::<u16>());
         let row_bytes = self.columns.iter().map(width).sum::<usize>() + size_of::<A::Cell>() + size_of::<u32>();
         let rows = groups.saturating_mul(self.rows_per_group());
-        let room = self.ctx.budget().reserve(rows.saturating_mul(row_bytes))?;
+        let room = ctx.budget().reserve(rows.saturating_mul(row_bytes))?;
         require_sortable(rows).map(|()| room)
     }
 
-    fn by_partition(&self, table: &Table, variables: &[usize]) -> Result<Table> {
-        let key = table.key_columns()?;
-        let progress = self.ctx.progress("computing", table.rows());
-        let buckets = table.scan(&[key, variables].concat()).map(self.ctx, |bucket| {
-            let (key, variables) = bucket.arrays().split_at(key.len());
-            let scratch =
-                (self.reserve_result(bucket.partitions().len())?, self.ctx.budget().reserve(8 * bucket.rows())?);
-            let cells =
-                variables.iter().map(|array| self.analysis.by_partition(&numbers(array), &bucket.partitions.starts));
-            let key = take_all(key, &self.repeated(&bucket.partitions.first_rows()))?;
-            let arrays = self.result_arrays(key, cells.collect())?;
-            drop(scratch);
-            progress.advance(bucket.rows());
-            result_bucket(self.ctx, &bucket, arrays, self.rows_per_group())
-        })?;
-        partitioned_alike(self.ctx, table, self.columns.clone(), buckets)
+    fn overall(&self, ctx: &Context, table: &Table) -> Result<Table> {
+        let (variables, room) = (Group::each_whole(ctx, table, &self.variables)?, self.reserve_result(ctx, 1)?);
+        let cells = each_variable(ctx, table, &variables, |all| self.analysis.overall(ctx, all))?;
+        self.finish(ctx, Vec::new(), cells, room)
     }
 
-    fn by_columns(&self, table: &Table, groups: &[usize], variables: &[usize]) -> Result<Table> {
-        let mut columns = slices(self.ctx, table, &[groups, variables].concat())?;
-        let variable_slices = columns.split_off(groups.len());
-        let mut room = None;
-        let (key, cells) = if groups.is_empty() {
-            room = Some(self.reserve_result(1)?);
-            (Vec::new(), self.each_variable(table, &variable_slices, |slices| self.analysis.overall(self.ctx, slices))?)
-        } else if let Some(dense) = DenseGroups::find(self.ctx, columns, variables.len())? {
-            let results = self.each_variable(table, &variable_slices, |slices| {
-                let (occupied, cells) = self.analysis.by_group(self.ctx, slices, &dense)?;
-                // The first variable shows how many groups have rows.
-                if room.is_none() {
-                    room = Some(self.reserve_result(occupied.len())?);
-                }
-                Ok((occupied, cells))
-            })?;
-            let (occupied, cells): (Vec<Vec<u32>>, _) = results.into_iter().unzip();
-            (dense.keys(&self.repeated(&occupied[0]))?, cells)
-        } else {
-            drop(variable_slices);
-            let (table, variables) = repartitioned(self.ctx, table, groups, variables)?;
-            return self.by_partition(&table, &variables);
+    fn by_columns(self, ctx: &Context, table: &Table, groups: &[usize]) -> Result<Table> {
+        if is_on_nodes(table) {
+            return self.by_columns_on_nodes(ctx, table, groups);
+        }
+        let mut columns = slices(ctx, table, &[groups, &self.variables].concat())?;
+        let variables = columns.split_off(groups.len());
+        let Some(dense) = DenseGroups::find(ctx, columns, variables.len())? else {
+            drop(variables);
+            return self.by_repartition(ctx, table, groups);
         };
-        let arrays = self.result_arrays(key, cells)?;
+        let mut room = None;
+        let results = each_variable(ctx, table, &variables, |slices| {
+            let (occupied, cells) = self.analysis.by_group(ctx, slices, &dense)?;
+            // The first variable shows how many groups have rows.
+            if room.is_none() {
+                room = Some(self.reserve_result(ctx, occupied.len())?);
+            }
+            Ok((occupied, cells))
+        })?;
         drop(room);
-        result_table(self.ctx, self.columns.clone(), arrays, groups.len())
+        self.finish_groups(ctx, &dense, results)
     }
 
-    fn each_variable<T>(
-        &self,
-        table: &Table,
-        variables: &[Vec<ArrayRef>],
-        mut work: impl FnMut(&[ArrayRef]) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let progress = self.ctx.progress("computing", table.rows());
-        variables
-            .iter()
-            .map(|slices| work(slices).inspect(|_| progress.advance(table.rows() / variables.len())))
-            .collect()
+    fn by_columns_on_nodes(self, ctx: &Context, table: &Table, groups: &[usize]) -> Result<Table> {
+        let Some(dense) = DenseGroups::of_nodes(ctx, table, groups)? else {
+            return self.by_repartition(ctx, table, groups);
+        };
+        match self.analysis.by_group_on_nodes(ctx, table, (groups, &self.variables), &dense)? {
+            Some(results) => self.finish_groups(ctx, &dense, results),
+            None => brought_home(ctx, &self.by_repartition(ctx, table, groups)?, &dense),
+        }
+    }
+
+    fn by_repartition(self, ctx: &Context, table: &Table, groups: &[usize]) -> Result<Table> {
+        let (table, variables) = repartitioned(ctx, table, groups, &self.variables)?;
+        Self { variables, ..self }.result(ctx, &table)
+    }
+
+    fn finish_groups(&self, ctx: &Context, dense: &DenseGroups, results: Vec<ByGroup<A::Cell>>) -> Result<Table> {
+        let (occupied, cells): (Vec<Vec<u32>>, _) = results.into_iter().unzip();
+        let room = self.reserve_result(ctx, occupied[0].len())?;
+        self.finish(ctx, dense.keys(&self.repeated(&occupied[0]))?, cells, room)
+    }
+
+    fn finish(&self, ctx: &Context, key: Vec<ArrayRef>, cells: Vec<Vec<A::Cell>>, room: Reservation) -> Result<Table> {
+        let groups = key.len();
+        let arrays = self.result_arrays(key, &stored_names(&self.names)?, cells)?;
+        drop(room);
+        result_table(ctx, self.columns.clone(), arrays, groups)
     }
 
     /// Each group's number, once for each of its result rows.
@@ -197,7 +223,12 @@ impl<A: Analysis> Job<'_, A> {
     }
 
     /// The result's arrays, by group and then by variable, from its key and each variable's cells.
-    fn result_arrays(&self, mut arrays: Vec<ArrayRef>, mut by_variable: Vec<Vec<A::Cell>>) -> Result<Vec<ArrayRef>> {
+    fn result_arrays(
+        &self,
+        mut arrays: Vec<ArrayRef>,
+        names: &ArrayRef,
+        mut by_variable: Vec<Vec<A::Cell>>,
+    ) -> Result<Vec<ArrayRef>> {
         let (variables, width) = (by_variable.len(), self.analysis.cells_per_group());
         let rows = variables * by_variable[0].len();
         let (cells, variable_of_row) = if variables == 1 {
@@ -207,10 +238,20 @@ impl<A: Analysis> Job<'_, A> {
             let cell = |row: usize| by_variable[variable(row)][row / (width * variables) * width + row % width];
             (0..rows).map(|row| (cell(row), variable(row) as u32)).unzip()
         };
-        arrays.push(take(&self.names, &variable_of_row.into())?);
+        arrays.push(take(names, &variable_of_row.into())?);
         arrays.extend(self.analysis.arrays(&cells));
         Ok(arrays)
     }
+}
+
+fn each_variable<V, T>(
+    ctx: &Context,
+    table: &Table,
+    variables: &[V],
+    mut work: impl FnMut(&V) -> Result<T>,
+) -> Result<Vec<T>> {
+    let progress = ctx.progress("computing", table.rows());
+    variables.iter().map(|values| work(values).inspect(|_| progress.advance(table.rows() / variables.len()))).collect()
 }
 
 /// For groups too many to number: the columns laid out by group, and where the variables are among them.
@@ -225,52 +266,4 @@ pub fn repartitioned(
     let source = Select::new(table.source("the table"), chosen.collect())?;
     let layout = Layout { key: (0..groups.len()).map(|at| at.to_string()).collect(), order: vec![] };
     Ok((Table::build(ctx, &source, &layout)?, (groups.len()..groups.len() + variables.len()).collect()))
-}
-
-/// A table of stored `arrays`, partitioned by the first `groups` of them.
-pub fn result_table(ctx: &Context, columns: Vec<Column>, arrays: Vec<ArrayRef>, groups: usize) -> Result<Table> {
-    let batch = intake::claimed(ctx, Batch { rows: arrays[0].len(), arrays })?;
-    let layout = leading_key(groups).named(&columns);
-    Table::build(ctx, &Batches::resident("the result", columns, intake::split(batch), None), &layout)
-}
-
-/// For each of these columns, its arrays in slices of bounded size. The table alone decides where they are cut.
-pub fn slices(ctx: &Context, table: &Table, columns: &[usize]) -> Result<Vec<Vec<ArrayRef>>> {
-    let buckets = table.scan(columns).map(ctx, |bucket| intake::claimed(ctx, bucket.batch))?;
-    let batches: Vec<Batch> = buckets.into_iter().flat_map(intake::split).collect();
-    Ok((0..columns.len()).map(|column| batches.iter().map(|batch| batch.arrays[column].clone()).collect()).collect())
-}
-
-/// The table's `groups` columns, then a result's own. A group column that is named like one of those, as when a
-/// result is analysed in turn, gets the lowest free number from 2 as a suffix.
-pub fn result_columns(table: &Table, groups: &[usize], own: impl IntoIterator<Item = Column>) -> Vec<Column> {
-    let mut columns: Vec<Column> = groups.iter().map(|&column| table.columns()[column].clone()).chain(own).collect();
-    for group in 0..groups.len() {
-        let (name, mut number) = (columns[group].name.clone(), 2);
-        let is_taken = |columns: &[Column]| {
-            columns.iter().filter(|other| same_name(&other.name, &columns[group].name)).count() > 1
-        };
-        while is_taken(&columns) {
-            columns[group].name = format!("{name}{number}");
-            number += 1;
-        }
-    }
-    columns
-}
-
-/// A bucket of `arrays` with the same number of rows for each partition of `input`.
-pub fn result_bucket(ctx: &Context, input: &Bucket, arrays: Vec<ArrayRef>, rows_each: usize) -> Result<Bucket> {
-    let hashes = input.partitions.hashes.clone();
-    let starts = (0..=hashes.len()).map(|partition| (partition * rows_each) as u32).collect();
-    Bucket::new(Batch { rows: hashes.len() * rows_each, arrays }, Partitions { starts, hashes }).claimed(ctx)
-}
-
-/// A table with a [`result_bucket`] for each bucket of `input`, and that table's key in its first columns.
-pub fn partitioned_alike(ctx: &Context, input: &Table, columns: Vec<Column>, buckets: Vec<Bucket>) -> Result<Table> {
-    let run = ctx.install(|| Run::partitioned(input.bucket_bits(), buckets).cut_finer(ctx))?;
-    Ok(Table::of_runs(columns, leading_key(input.layout().key.len()), vec![Arc::new(run)]))
-}
-
-fn leading_key(columns: usize) -> BoundLayout {
-    BoundLayout { key: (0..columns).collect(), order: vec![] }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use arrow::buffer::ScalarBuffer;
 
-use super::analysis::{partitioned_alike, result_columns};
+use super::result::{partitioned_alike, result_columns};
 use crate::arrays::gather::take_all;
 use crate::build::arrange::SCRATCH_BYTES_PER_ROW;
 use crate::build::intake::{self, Intake};

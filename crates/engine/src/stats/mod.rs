@@ -5,17 +5,20 @@ mod association;
 mod contingency;
 mod distribution;
 mod each_group;
+mod group;
 mod groups;
 mod levels;
 mod moments;
 mod network;
 mod percentile;
 mod ranked;
+mod result;
 mod select;
 mod spans;
 mod statistic;
 mod summary;
 mod tally;
+mod tally_spans;
 
 use std::sync::Arc;
 
@@ -35,9 +38,29 @@ pub use spans::{Choice, Spans};
 pub use statistic::Statistic;
 pub use summary::summarize;
 pub use tally::{Divisor, Sample, Tally, t_quantile};
+pub use tally_spans::TallySpans;
 
 use crate::arrays::gather::take_all;
+use crate::partial::Task;
+use crate::spread::Registry;
 use crate::{Column, Context, Result, Table};
+
+/// Makes the statistics known to a worker.
+pub(crate) fn register(registry: &mut Registry) {
+    distribution::register(registry);
+    levels::register(registry);
+    registry.task::<Sizes>();
+    registry.task::<analysis::Job<percentile::Percentiles>>();
+    registry.task::<analysis::Job<summary::Summary<false>>>();
+    registry.task::<analysis::Job<summary::Summary<true>>>();
+    registry.question::<group::Sweep<group::Between>>();
+    registry.question::<group::Sweep<summary::Summing<false>>>();
+    registry.question::<group::Sweep<summary::Summing<true>>>();
+    registry.question::<groups::Occurring>();
+    registry.question::<select::Narrowing>();
+    registry.question::<summary::GroupMoments<false>>();
+    registry.question::<summary::GroupMoments<true>>();
+}
 
 /// Which rows go together in a statistic.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,12 +76,25 @@ pub enum Grouping {
 
 /// The key of each partition and its row count, `_Rows_`, partitioned like the table.
 pub fn partition_sizes(ctx: &Context, table: &Table) -> Result<Table> {
-    let key = table.key_columns()?;
-    let columns = analysis::result_columns(table, key, [Column::new("_Rows_", DataType::Int64)]);
-    let buckets = table.scan(key).map(ctx, |bucket| {
-        let mut arrays = take_all(bucket.arrays(), &bucket.partitions.first_rows())?;
-        arrays.push(Arc::new(Int64Array::from_iter_values(bucket.partitions().map(|rows| rows.len() as i64))));
-        analysis::result_bucket(ctx, &bucket, arrays, 1)
-    })?;
-    analysis::partitioned_alike(ctx, table, columns, buckets)
+    table.key_columns()?;
+    Sizes.result(ctx, table)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Sizes;
+
+impl Task for Sizes {
+    const NAME: &'static str = "partition sizes";
+    type Remarks = ();
+
+    fn run(&self, ctx: &Context, table: &Table) -> Result<(Table, ())> {
+        let key = table.key_columns()?;
+        let columns = result::result_columns(table, key, [Column::new("_Rows_", DataType::Int64)]);
+        let buckets = table.scan(key).map(ctx, |bucket| {
+            let mut arrays = take_all(bucket.arrays(), &bucket.partitions.first_rows())?;
+            arrays.push(Arc::new(Int64Array::from_iter_values(bucket.partitions().map(|rows| rows.len() as i64))));
+            result::result_bucket(ctx, &bucket, arrays, 1)
+        })?;
+        Ok((result::partitioned_alike(ctx, table, columns, buckets)?, ()))
+    }
 }

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
+use serde::{Deserialize, Serialize};
 
 pub const LANES: usize = 8;
 
@@ -175,7 +176,8 @@ pub fn total<S: Simd>(lanes: f64x8<S>) -> f64 {
 }
 
 /// What is known of any number of values. Only the counts mean anything while none is present.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(from = "Packed", into = "Packed")]
 pub struct Moments {
     pub present: u64,
     pub missing: u64,
@@ -189,6 +191,21 @@ pub struct Moments {
     pub css: f64,
     pub min: f64,
     pub max: f64,
+}
+
+/// [`Moments`] without the names of their fields, as millions may be sent.
+type Packed = (u64, u64, [f64; 7]);
+
+impl From<Moments> for Packed {
+    fn from(Moments { present, missing, origin, offset, sum, uss, css, min, max }: Moments) -> Self {
+        (present, missing, [origin, offset, sum, uss, css, min, max])
+    }
+}
+
+impl From<Packed> for Moments {
+    fn from((present, missing, [origin, offset, sum, uss, css, min, max]): Packed) -> Self {
+        Self { present, missing, origin, offset, sum, uss, css, min, max }
+    }
 }
 
 impl Moments {
@@ -214,6 +231,11 @@ impl Moments {
             min: self.min.min(other.min),
             max: self.max.max(other.max),
         }
+    }
+
+    /// Takes in the values of `other`.
+    pub fn absorb(&mut self, other: Self) {
+        *self = self.merge(other);
     }
 
     /// Merges in the order given, which must not depend on the threads.

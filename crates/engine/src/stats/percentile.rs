@@ -1,12 +1,16 @@
 //! Exact percentiles, by SAS's definition 5.
 
+use std::ops::RangeInclusive;
+
 use arrow::array::ArrayRef;
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::DataType;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Grouping;
-use super::analysis::{Analysis, analyze};
+use super::analysis::{Analysis, ByGroup, analyze};
+use super::group::Group;
 use super::groups::DenseGroups;
 use super::network::{LANES, MAX_LENGTH, ShortLists};
 use super::select::Selection;
@@ -28,7 +32,7 @@ pub fn percentiles(
 ) -> Result<Table> {
     let percents = if percents.is_empty() { &[25.0, 50.0, 75.0] } else { percents };
     require_percents(percents)?;
-    analyze(ctx, table, columns, grouping, &Percentiles::new(percents))
+    analyze(ctx, table, columns, grouping, Percentiles::new(percents))
 }
 
 pub(super) fn require_percents(percents: &[f64]) -> Result<()> {
@@ -52,26 +56,71 @@ pub(super) fn halfway([low, high]: [f64; 2]) -> f64 {
     low.midpoint(high) + 0.0
 }
 
-pub(super) struct Percentiles<'a> {
-    percents: &'a [f64],
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Vec<f64>", into = "Vec<f64>")]
+pub(super) struct Percentiles {
+    percents: Vec<f64>,
     /// The ranks of each percent in lists of 1 to [`MAX_LENGTH`] values.
     short_ranks: Vec<Vec<[usize; 2]>>,
 }
 
-impl<'p> Percentiles<'p> {
-    pub(super) fn new(percents: &'p [f64]) -> Self {
+impl From<Vec<f64>> for Percentiles {
+    fn from(percents: Vec<f64>) -> Self {
         let of_count = |present: usize| percents.iter().map(|&percent| ranks(present, percent)).collect();
-        Self { percents, short_ranks: (1..=MAX_LENGTH).map(of_count).collect() }
+        Self { short_ranks: (1..=MAX_LENGTH).map(of_count).collect(), percents }
+    }
+}
+
+impl From<Percentiles> for Vec<f64> {
+    fn from(percentiles: Percentiles) -> Self {
+        percentiles.percents
+    }
+}
+
+impl Percentiles {
+    pub(super) fn new(percents: &[f64]) -> Self {
+        percents.to_vec().into()
+    }
+
+    fn ranks(&self, present: usize) -> impl Iterator<Item = [usize; 2]> {
+        self.percents.iter().filter(move |_| present > 0).map(move |&percent| ranks(present, percent))
+    }
+
+    fn read(&self, selection: &Selection, cells: &mut [f64]) {
+        for (cell, ranks) in cells.iter_mut().zip(self.ranks(selection.present)) {
+            *cell = halfway(ranks.map(|rank| selection.at(rank)));
+        }
     }
 
     pub(super) fn of_long_list(&self, slices: &[&[f64]], cells: &mut [f64]) {
-        let wanted = |present: usize| {
-            self.percents.iter().filter(move |_| present > 0).map(move |&percent| ranks(present, percent))
-        };
-        let selection = Selection::new(slices, |present| wanted(present).flatten().collect());
-        for (cell, ranks) in cells.iter_mut().zip(wanted(selection.present)) {
-            *cell = halfway(ranks.map(|rank| selection.at(rank)));
+        self.read(&Selection::new(slices, |present| self.ranks(present).flatten().collect()), cells);
+    }
+
+    /// Those of a group's first variable, or of its values within some bounds.
+    pub(super) fn of_group(
+        &self,
+        ctx: &Context,
+        group: &Group<'_>,
+        bounds: Option<RangeInclusive<f64>>,
+    ) -> Result<Vec<f64>> {
+        let mut cells = vec![f64::NAN; self.percents.len()];
+        if let Group::Spread(table, variables) = group {
+            let bounds = bounds.unwrap_or(f64::NEG_INFINITY..=f64::INFINITY);
+            let ranks = |present| self.ranks(present).flatten().collect();
+            self.read(&Selection::on_nodes(ctx, table, variables[0], bounds, ranks)?, &mut cells);
+            return Ok(cells);
         }
+        group.with_values(ctx, |parts| {
+            let values = || parts.iter().flat_map(|part| part.iter().copied());
+            match bounds.filter(|bounds| values().any(|value| !value.is_nan() && !bounds.contains(&value))) {
+                None => self.of_long_list(parts, &mut cells),
+                Some(bounds) => {
+                    let _copy = ctx.budget().reserve(parts.iter().map(|part| size_of_val(*part)).sum())?;
+                    self.of_long_list(&[&Vec::from_iter(values().filter(|value| bounds.contains(value)))], &mut cells);
+                }
+            }
+            Ok(cells)
+        })
     }
 
     pub(super) fn of_lists<'a>(&self, lists: impl ExactSizeIterator<Item = &'a [f64]>) -> Vec<f64> {
@@ -106,7 +155,9 @@ pub(super) fn read_numbers(ctx: &Context, slices: &[ArrayRef]) -> Result<(Vec<Sc
     Ok((slices.par_iter().map(|array| ctx.check().map(|()| numbers(array))).collect::<Result<_>>()?, scratch))
 }
 
-impl Analysis for Percentiles<'_> {
+impl Analysis for Percentiles {
+    const NAME: &'static str = "percentiles by partition";
+
     type Cell = f64;
 
     fn cells_per_group(&self) -> usize {
@@ -121,18 +172,15 @@ impl Analysis for Percentiles<'_> {
         vec![doubles(self.percents.repeat(cells.len() / self.percents.len())), doubles(cells.to_vec())]
     }
 
-    fn overall(&self, ctx: &Context, slices: &[ArrayRef]) -> Result<Vec<f64>> {
-        let (values, _scratch) = read_numbers(ctx, slices)?;
-        let mut cells = vec![f64::NAN; self.percents.len()];
-        self.of_long_list(&values.iter().map(|values| &values[..]).collect::<Vec<_>>(), &mut cells);
-        Ok(cells)
+    fn overall(&self, ctx: &Context, all: &Group<'_>) -> Result<Vec<f64>> {
+        self.of_group(ctx, all, None)
     }
 
     fn by_partition(&self, values: &[f64], starts: &[u32]) -> Vec<f64> {
         self.of_lists(starts.windows(2).map(|pair| &values[pair[0] as usize..pair[1] as usize]))
     }
 
-    fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups) -> Result<(Vec<u32>, Vec<f64>)> {
+    fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups) -> Result<ByGroup<f64>> {
         let _scratch =
             ctx.budget().reserve(size_of::<f64>() * slices.iter().map(|array| array.len()).sum::<usize>())?;
         let (grouped, starts) = groups.gather(slices);

@@ -5,13 +5,16 @@ use std::ops::Range;
 use arrow::array::ArrayRef;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::analysis::{Analysis, analyze};
+use super::analysis::{Analysis, ByGroup, analyze};
+use super::group::{Group, Pass};
 use super::groups::DenseGroups;
 use super::moments::{Moments, Sums};
 use super::{Grouping, Statistic};
 use crate::arrays::numbers::numbers;
 use crate::parallel::{self, SPLIT_ROWS};
+use crate::partial::{Asked, Branches, Parcel, Question, Slices, ask, tree};
 use crate::{Column, Context, Result, Table};
 
 /// A longer stretch is summed in blocks of this size, which threads can share without changing a bit.
@@ -31,23 +34,30 @@ pub fn summarize(
     grouping: &Grouping,
     statistics: &[Statistic],
 ) -> Result<Table> {
+    let statistics = statistics.to_vec();
     if statistics.contains(&Statistic::Uss) {
-        analyze(ctx, table, columns, grouping, &Summary::<true> { statistics })
+        analyze(ctx, table, columns, grouping, Summary::<true> { statistics })
     } else {
-        analyze(ctx, table, columns, grouping, &Summary::<false> { statistics })
+        analyze(ctx, table, columns, grouping, Summary::<false> { statistics })
     }
 }
 
 /// The moments of some stretches together, less the sum of squares about zero.
-pub(super) fn moments_of(parts: &[&[f64]]) -> Moments {
-    Moments::merge_all(parts.par_iter().map(|part| Summary::<false>::in_blocks(part)).collect::<Vec<_>>())
+pub(super) fn moments_of(parts: &[&[f64]]) -> Result<Moments> {
+    let of_part = |part: usize| Ok(Summing::<false>::in_blocks(parts.get(part).copied().unwrap_or_default()));
+    tree::fold(0..parts.len().max(1), &of_part, &Moments::absorb)
 }
 
-struct Summary<'a, const SQUARES: bool> {
-    statistics: &'a [Statistic],
+#[derive(Serialize, Deserialize)]
+pub(super) struct Summary<const SQUARES: bool> {
+    statistics: Vec<Statistic>,
 }
 
-impl<const SQUARES: bool> Summary<'_, SQUARES> {
+/// Finds moments, with the sum of squares about zero only if `SQUARES`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Summing<const SQUARES: bool>;
+
+impl<const SQUARES: bool> Summing<SQUARES> {
     /// The moments of a stretch of any length.
     fn in_blocks(values: &[f64]) -> Moments {
         let of_block = |block: &[f64]| {
@@ -75,9 +85,85 @@ impl<const SQUARES: bool> Summary<'_, SQUARES> {
             start = end;
         });
     }
+
+    /// Every possible group's moments in the `own` of all `spans`, whose slices these are.
+    fn of_spans(
+        ctx: &Context,
+        slices: &[ArrayRef],
+        groups: &DenseGroups,
+        spans: &[Range<usize>],
+        own: Range<usize>,
+    ) -> Result<Branches<Vec<Moments>>> {
+        let held = tree::most_held(own.len(), ctx.threads());
+        let bytes = held * size_of::<Moments>() + own.len().min(ctx.threads()) * size_of::<Sums>();
+        let _scratch = ctx.budget().reserve(groups.count() * bytes)?;
+        let first = spans[own.start].start;
+        let of_span = |span: usize| {
+            let mut states = vec![Sums::EMPTY; groups.count()];
+            for slice in spans[span].clone().map(|slice| slice - first) {
+                ctx.check()?;
+                Self::add_to_groups(&mut states, &groups.of_slice(slice), &numbers(&slices[slice]));
+            }
+            Ok(states.iter().map(Sums::moments).collect())
+        };
+        tree::branches(spans.len(), own, &of_span, &absorb_each)
+    }
 }
 
-impl<const SQUARES: bool> Analysis for Summary<'_, SQUARES> {
+#[allow(clippy::ptr_arg, reason = "a merge takes the type of the partial result")]
+fn absorb_each(all: &mut Vec<Moments>, more: Vec<Moments>) {
+    all.par_iter_mut().zip(more).with_min_len(BLOCK_ROWS).for_each(|(all, more)| all.absorb(more));
+}
+
+/// The groups that have rows, from the branches of all spans.
+fn occupied(branches: Branches<Vec<Moments>>) -> ByGroup<Moments> {
+    let mut all = tree::graft(branches, &absorb_each).unwrap_or_default();
+    let has_rows = |moments: &Moments| moments.present + moments.missing > 0;
+    let groups = (0..).zip(&all).filter(|(_, moments)| has_rows(moments)).map(|(group, _)| group).collect();
+    all.retain(has_rows);
+    (groups, all)
+}
+
+impl<const SQUARES: bool> Pass for Summing<SQUARES> {
+    const NAME: &'static str = if SQUARES { "moments and squares" } else { "moments" };
+    type Partial = Moments;
+
+    fn partial(&self, _: &Context, variables: &[&[f64]]) -> Result<Moments> {
+        Ok(Self::in_blocks(variables[0]))
+    }
+
+    fn merge(&self, all: &mut Moments, more: Moments) {
+        all.absorb(more);
+    }
+}
+
+/// Each variable's moments by group. The parts are the spans, and the arrays are the groups' values.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct GroupMoments<const SQUARES: bool> {
+    groups: Vec<usize>,
+    variables: Vec<usize>,
+    spans: Vec<Range<usize>>,
+}
+
+impl<const SQUARES: bool> Question for GroupMoments<SQUARES> {
+    const NAME: &'static str = if SQUARES { "moments and squares by group" } else { "moments by group" };
+    type Answer = Vec<Branches<Vec<Moments>>>;
+
+    fn answer(&self, ctx: &Context, Asked { table, parts, arrays }: Asked<'_>) -> Result<Parcel<Self::Answer>> {
+        let (slices, own) = (Slices::of(table), self.spans[parts.start].start..self.spans[parts.end - 1].end);
+        let groups = slices.by_column(ctx, &self.groups, own.clone())?;
+        let groups = DenseGroups::within(ctx, arrays, groups, self.variables.len())?;
+        let of_variable = |&variable: &usize| {
+            let values = slices.by_column(ctx, &[variable], own.clone())?;
+            Summing::<SQUARES>::of_spans(ctx, &values[0], &groups, &self.spans, parts.clone())
+        };
+        self.variables.iter().map(of_variable).collect::<Result<_>>().map(Parcel::of)
+    }
+}
+
+impl<const SQUARES: bool> Analysis for Summary<SQUARES> {
+    const NAME: &'static str = if SQUARES { "moments and squares by partition" } else { "moments by partition" };
+
     type Cell = Moments;
 
     fn cells_per_group(&self) -> usize {
@@ -92,9 +178,8 @@ impl<const SQUARES: bool> Analysis for Summary<'_, SQUARES> {
         self.statistics.iter().map(|statistic| statistic.array(cells)).collect()
     }
 
-    fn overall(&self, ctx: &Context, slices: &[ArrayRef]) -> Result<Vec<Moments>> {
-        let parts = slices.par_iter().map(|array| ctx.check().map(|()| Self::in_blocks(&numbers(array))));
-        Ok(vec![Moments::merge_all(parts.collect::<Result<Vec<_>>>()?)])
+    fn overall(&self, ctx: &Context, all: &Group<'_>) -> Result<Vec<Moments>> {
+        Ok(vec![all.reduce(ctx, &Summing::<SQUARES>)?])
     }
 
     fn by_partition(&self, values: &[f64], starts: &[u32]) -> Vec<Moments> {
@@ -102,7 +187,7 @@ impl<const SQUARES: bool> Analysis for Summary<'_, SQUARES> {
         dispatch!(Level::new(), simd => for pair in starts.windows(2) {
             let rows = pair[0] as usize..pair[1] as usize;
             moments.push(if rows.len() > BLOCK_ROWS {
-                Self::in_blocks(&values[rows])
+                Summing::<SQUARES>::in_blocks(&values[rows])
             } else {
                 let mut sums = Sums::EMPTY;
                 sums.add_all::<_, SQUARES>(simd, values, rows);
@@ -112,22 +197,26 @@ impl<const SQUARES: bool> Analysis for Summary<'_, SQUARES> {
         moments
     }
 
-    fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups) -> Result<(Vec<u32>, Vec<Moments>)> {
-        let spans = groups.spans();
-        let _scratch =
-            ctx.budget().reserve(groups.count() * (spans.len() * size_of::<Sums>() + size_of::<Moments>()))?;
-        let of_span = |span: Range<usize>| {
-            let mut states = vec![Sums::EMPTY; groups.count()];
-            for slice in span {
-                ctx.check()?;
-                Self::add_to_groups(&mut states, &groups.of_slice(slice), &numbers(&slices[slice]));
-            }
-            Ok(states)
-        };
-        let spans: Vec<Vec<Sums>> = parallel::try_map_in_order(spans, of_span)?;
-        let merged =
-            |group: usize| (group as u32, Moments::merge_all(spans.iter().map(|states| states[group].moments())));
-        let all = (0..groups.count()).into_par_iter().with_min_len(256).map(merged);
-        Ok(all.filter(|(_, moments)| moments.present + moments.missing > 0).unzip())
+    fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups) -> Result<ByGroup<Moments>> {
+        let spans = groups.spans(slices.iter().map(|array| array.len()).sum(), slices.len());
+        Summing::<SQUARES>::of_spans(ctx, slices, groups, &spans, 0..spans.len()).map(occupied)
+    }
+
+    fn by_group_on_nodes(
+        &self,
+        ctx: &Context,
+        table: &Table,
+        (groups, variables): (&[usize], &[usize]),
+        dense: &DenseGroups,
+    ) -> Result<Option<Vec<ByGroup<Moments>>>> {
+        let slices = Slices::of(table);
+        let spans = dense.spans(table.rows(), slices.all().len());
+        let homes: Vec<usize> = spans.iter().map(|span| slices.buckets()[span.start.midpoint(span.end - 1)]).collect();
+        let question = GroupMoments::<SQUARES> { groups: groups.to_vec(), variables: variables.to_vec(), spans };
+        let mut by_variable = vec![Vec::new(); variables.len()];
+        for answer in ask(ctx, table, &homes, &question, &dense.values())? {
+            by_variable.iter_mut().zip(answer.head).for_each(|(all, more)| all.extend(more));
+        }
+        Ok(Some(by_variable.into_iter().map(occupied).collect()))
     }
 }

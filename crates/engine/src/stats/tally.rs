@@ -3,12 +3,9 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use super::TallySpans;
 use super::statistic::{ratio, two_sided_p};
-use crate::build::MORSEL_ROWS;
-use crate::{Context, Numbering, Result, parallel};
-
-/// A thread needs this many rows for each group to repay setting up and merging its tallies.
-const ROWS_PER_GROUP: usize = 32;
+use crate::{Context, Numbering, Result};
 
 /// A variable's values, with what each row counts for.
 #[derive(Clone, Copy, Debug)]
@@ -31,23 +28,7 @@ impl Sample<'_> {
 
     /// A tally for each group.
     pub fn tallies(&self, ctx: &Context, groups: &Numbering) -> Result<Vec<Tally>> {
-        // The data alone decides the spans, and so the order of the additions.
-        let spans = parallel::ranges(0..self.values.len(), MORSEL_ROWS.max(ROWS_PER_GROUP * groups.count()));
-        let _scratch = ctx.budget().reserve(spans.len() * groups.count() * size_of::<Tally>())?;
-        let of_span = |rows: std::ops::Range<usize>| {
-            ctx.check()?;
-            let mut tallies = vec![Tally::EMPTY; groups.count()];
-            for (row, &group) in rows.clone().zip(&groups.of_row()[rows]) {
-                tallies[group as usize].add(self.values[row], self.counts_for(row));
-            }
-            Ok(tallies)
-        };
-        let spans = ctx.install(|| parallel::try_map_in_order(spans.collect(), of_span))?;
-        let merged = spans.into_iter().reduce(|mut all, span| {
-            all.iter_mut().zip(&span).for_each(|(all, part)| all.merge(part));
-            all
-        });
-        Ok(merged.unwrap_or_default())
+        TallySpans::new(self.values.len(), groups.count()).tally(ctx, self, groups).map(TallySpans::merged)
     }
 }
 
@@ -67,7 +48,8 @@ pub enum Divisor {
 }
 
 /// What is known of some weighted values. A statistic that they do not define is NaN.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(from = "Packed", into = "Packed")]
 pub struct Tally {
     present: f64,
     missing: f64,
@@ -80,6 +62,21 @@ pub struct Tally {
     powers: [f64; 4],
     min: f64,
     max: f64,
+}
+
+/// A [`Tally`] without the names of its fields, as millions may be sent.
+type Packed = ([f64; 8], [f64; 4]);
+
+impl From<Tally> for Packed {
+    fn from(Tally { present, missing, weight, sum, squares, origin, powers, min, max }: Tally) -> Self {
+        ([present, missing, weight, sum, squares, origin, min, max], powers)
+    }
+}
+
+impl From<Packed> for Tally {
+    fn from(([present, missing, weight, sum, squares, origin, min, max], powers): Packed) -> Self {
+        Self { present, missing, weight, sum, squares, origin, powers, min, max }
+    }
 }
 
 impl Tally {
@@ -104,7 +101,7 @@ impl Tally {
     }
 
     #[inline(always)]
-    fn add(&mut self, value: f64, (frequency, weight): (f64, f64)) {
+    pub(super) fn add(&mut self, value: f64, (frequency, weight): (f64, f64)) {
         if value.is_nan() {
             self.missing += frequency;
             return;

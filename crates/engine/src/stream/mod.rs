@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::column::require_distinct_names;
 use crate::layout::{BoundLayout, bind_order};
-use crate::{Batch, Context, Kind, Layout, Result, Source, Table};
+use crate::partial::{Asked, Parcel, Question, ask};
+use crate::{Batch, Context, Kind, Layout, Result, Source, Table, parallel};
 
 /// Larger portions are no faster, and could pass the 2 GiB that one array can address.
 const MOST_PORTION_BYTES: usize = 256 << 20;
@@ -55,17 +56,36 @@ pub struct Skew {
 impl Skew {
     /// That of a table.
     pub fn of(ctx: &Context, table: &Table) -> Result<Self> {
-        let buckets =
-            table.scan(&[]).map(ctx, |bucket| Ok(Self::of_sizes(bucket.partitions().map(|rows| rows.len()))))?;
-        Ok(buckets.into_iter().fold(Self::default(), Self::and))
+        let answers = ask(ctx, table, &Vec::from_iter(0..table.scan(&[]).buckets()), &Skewed, &[])?;
+        Ok(answers.into_iter().map(|answer| answer.head).fold(Self::default(), Self::and))
     }
 
     fn of_sizes(sizes: impl Iterator<Item = usize>) -> Self {
         sizes.map(|largest| Self { partitions: 1, largest }).fold(Self::default(), Self::and)
     }
 
-    fn and(self, other: Self) -> Self {
+    /// That of these partitions and some others.
+    pub fn and(self, other: Self) -> Self {
         Self { partitions: self.partitions + other.partitions, largest: self.largest.max(other.largest) }
+    }
+}
+
+/// The skew of some buckets.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Skewed;
+
+impl Question for Skewed {
+    const NAME: &'static str = "skew";
+    type Answer = Skew;
+
+    fn answer(&self, ctx: &Context, Asked { table, parts, .. }: Asked<'_>) -> Result<Parcel<Skew>> {
+        let scan = table.scan(&[]);
+        let of_bucket = |bucket: usize| {
+            ctx.check()?;
+            Ok(Skew::of_sizes(scan.read(bucket)?.partitions().map(|rows| rows.len())))
+        };
+        let buckets = parallel::try_map_in_order(parts.collect(), of_bucket)?;
+        Ok(Parcel::of(buckets.into_iter().fold(Skew::default(), Skew::and)))
     }
 }
 

@@ -65,6 +65,11 @@ impl Format {
         }
     }
 
+    /// The character that it writes for the plain missing value.
+    pub fn missing(&self) -> char {
+        self.missing
+    }
+
     /// The bytes that it writes; `None` for a text format with no width, which writes all of its value.
     pub fn width(&self) -> Option<usize> {
         (self.size.width > 0).then_some(self.size.width)

@@ -20,6 +20,7 @@ mod macros;
 mod nodes;
 mod options;
 mod output;
+mod partials;
 #[cfg(feature = "sql")]
 mod proc_sql;
 mod procedures;

@@ -57,6 +57,11 @@ impl Sources {
         if let ([path], []) = (&self.paths[..], &self.roots[..]) { Some(path) } else { None }
     }
 
+    /// The files and folders, with patterns expanded.
+    pub fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
     /// The rows of all, stacked. They get the columns of the `column=value` folders that a pattern matched, or that
     /// not all of them share.
     pub fn open(&self, ctx: &Context, options: &ReadOptions) -> Result<Arc<dyn Source>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::Field;
+use bytes::Bytes;
 use maser_engine::{Batch, Context, Reservation};
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::errors::ParquetError;
@@ -17,9 +18,27 @@ use crate::Result;
 
 /// A row group that is ready to be written.
 pub(super) struct EncodedGroup {
-    pub chunks: Vec<ArrowColumnChunk>,
+    pub chunks: Chunks,
     pub bucket_rows: Vec<usize>,
     _memory: Reservation,
+}
+
+/// A row group's columns.
+pub(super) enum Chunks {
+    Encoded(Vec<ArrowColumnChunk>),
+    /// As another node sends them: a Parquet file that has nothing else.
+    File(Bytes),
+}
+
+impl EncodedGroup {
+    pub fn new(ctx: &Context, group: &Group, chunks: Chunks) -> Result<Self> {
+        let bytes = match &chunks {
+            Chunks::Encoded(chunks) => chunks.iter().map(|chunk| chunk.close().bytes_written as usize).sum(),
+            Chunks::File(bytes) => bytes.len(),
+        };
+        let bucket_rows = group.segments.iter().map(|segment| segment.rows.len()).collect();
+        Ok(Self { chunks, bucket_rows, _memory: ctx.budget().reserve(bytes)? })
+    }
 }
 
 pub(super) struct Encoder<'a> {
@@ -77,10 +96,7 @@ impl Encoder<'_> {
             encode_column(&fields[column], writers, arrays).map_err(write_error(self.dest))
         };
         let columns: Vec<_> = writers.into_par_iter().with_max_len(1).enumerate().map(encode).collect::<Result<_>>()?;
-        let chunks: Vec<ArrowColumnChunk> = columns.into_iter().flatten().collect();
-        let bytes = chunks.iter().map(|chunk| chunk.close().bytes_written as usize).sum();
-        let bucket_rows = group.segments.iter().map(|segment| segment.rows.len()).collect();
-        Ok(EncodedGroup { chunks, bucket_rows, _memory: self.ctx.budget().reserve(bytes)? })
+        EncodedGroup::new(self.ctx, group, Chunks::Encoded(columns.into_iter().flatten().collect()))
     }
 }
 

@@ -12,6 +12,7 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::schema::types::{ColumnDescPtr, ColumnPath};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::encode::encode_column;
 use super::schema::SavedSchema;
@@ -26,15 +27,29 @@ const PAGE_ROWS: usize = 1 << 17;
 const ZSTD_LEVEL: i32 = 2;
 
 /// How a table is to be written.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Choice {
-    pub properties: WriterProperties,
+    /// For each field, the place of its encoding among its [`candidates`].
+    encodings: Vec<usize>,
     /// The size of a row before encoding.
     pub row_bytes: usize,
 }
 
+impl Choice {
+    pub fn properties(&self, schema: &SavedSchema) -> Result<WriterProperties, ParquetError> {
+        let mut properties = common_properties();
+        for (field, &encoding) in schema.arrow.fields().iter().zip(&self.encodings) {
+            let leaves = leaves(field)?;
+            for leaf in &leaves {
+                properties = with_encoding(properties, leaf.path(), candidates(&leaves)[encoding]);
+            }
+        }
+        Ok(properties.build())
+    }
+}
+
 struct ColumnChoice {
-    leaves: Vec<ColumnDescPtr>,
-    encoding: Encoding,
+    encoding: usize,
     plain_bytes: usize,
 }
 
@@ -48,16 +63,13 @@ pub(super) fn choose(ctx: &Context, portion: &Portion, schema: &SavedSchema, des
     };
     let columns: Vec<ColumnChoice> =
         (0..schema.arrow.fields().len()).into_par_iter().map(choose_for).collect::<Result<_>>()?;
-    let mut properties = common_properties();
-    for column in &columns {
-        for leaf in &column.leaves {
-            properties = with_encoding(properties, leaf.path(), column.encoding);
-        }
-    }
     let plain_bytes: usize = columns.iter().map(|column| column.plain_bytes).sum();
     // Missing values take no room in a file, but they do once loaded.
     let fixed_bytes = schema.arrow.fields().iter().map(|field| field.data_type().primitive_width().unwrap_or(1)).sum();
-    Ok(Choice { properties: properties.build(), row_bytes: (plain_bytes / rows.max(1)).max(fixed_bytes) })
+    Ok(Choice {
+        encodings: columns.iter().map(|column| column.encoding).collect(),
+        row_bytes: (plain_bytes / rows.max(1)).max(fixed_bytes),
+    })
 }
 
 /// Adjacent rows from the middle of the table, as arrays by bucket and column, and their number.
@@ -76,21 +88,25 @@ fn sample(portion: &Portion) -> Result<(Vec<Vec<ArrayRef>>, usize)> {
     Ok((sample, rows))
 }
 
+fn leaves(field: &FieldRef) -> Result<Vec<ColumnDescPtr>, ParquetError> {
+    Ok(ArrowSchemaConverter::new().convert(&Schema::new([Arc::clone(field)]))?.columns().to_vec())
+}
+
 fn choose_column(field: &FieldRef, sample: &[ArrayRef]) -> Result<ColumnChoice, ParquetError> {
-    let leaves = ArrowSchemaConverter::new().convert(&Schema::new([Arc::clone(field)]))?.columns().to_vec();
-    let mut best: Option<(Encoding, usize)> = None;
+    let leaves = leaves(field)?;
+    let mut best: Option<(usize, usize)> = None;
     let mut plain_bytes = 0;
-    for &encoding in candidates(&leaves) {
+    for (place, &encoding) in candidates(&leaves).iter().enumerate() {
         let (compressed, uncompressed) = trial(field, &leaves, sample, encoding)?;
         if encoding == Encoding::PLAIN {
             plain_bytes = uncompressed;
         }
         // A later candidate must be clearly smaller, as the earlier ones are quicker to load.
         if best.is_none_or(|(_, least)| compressed + compressed / 32 + 64 < least) {
-            best = Some((encoding, compressed));
+            best = Some((place, compressed));
         }
     }
-    Ok(ColumnChoice { leaves, encoding: best.map_or(Encoding::PLAIN, |(encoding, _)| encoding), plain_bytes })
+    Ok(ColumnChoice { encoding: best.map_or(0, |(place, _)| place), plain_bytes })
 }
 
 /// The encodings worth trying, best liked first. DuckDB, Polars and pyarrow read them all.

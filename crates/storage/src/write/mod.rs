@@ -5,7 +5,9 @@ mod baseline;
 mod destination;
 mod encode;
 mod encodings;
+mod file_format;
 mod narrowed;
+mod nodes;
 mod parts;
 mod plan;
 mod schema;
@@ -17,6 +19,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::time::SystemTime;
 
+use maser_engine::partial::is_on_nodes;
 use maser_engine::{Context, Skew, Table};
 use parquet::errors::ParquetError;
 
@@ -24,6 +27,7 @@ use self::append::Fitted;
 pub use self::append::appended_types;
 pub use self::baseline::{Baseline, file_versions};
 use self::destination::{Destination, Shape};
+pub use self::nodes::register;
 use self::parts::Parts;
 pub(crate) use self::plan::MOST_GROUP_ROWS;
 use self::schema::SavedSchema;
@@ -93,15 +97,11 @@ pub fn stage(ctx: &Context, files: &Files, table: &Table, dest: &str, existing: 
 
 impl Staged {
     fn new(ctx: &Context, table: &Table, destination: Destination, file_bytes: usize) -> Result<Self> {
-        let dest = &*destination.path;
-        let survey = Survey::new(table.columns());
-        survey.read(ctx, &*table.source(dest))?;
-        let columns: Vec<usize> = (0..table.columns().len()).collect();
-        let schema = SavedSchema::new(table.columns(), &columns, &survey, dest)?;
-        let (staging, whole, rows) = (destination.stage(ctx)?, Portion::Table(table.scan(&columns)), table.rows());
-        let mut writer = Writer::new(ctx, dest, &staging, schema, &whole, destination.file_bytes(file_bytes), rows)?;
-        writer.write(&whole)?;
-        let parts = writer.finish()?;
+        let (columns, rows) = (Vec::from_iter(0..table.columns().len()), table.rows());
+        let (staging, parts) = match is_on_nodes(table) {
+            true => nodes::write(ctx, table, (columns, &[]), &destination, file_bytes)?,
+            false => write_here(ctx, table, &columns, &destination, file_bytes)?,
+        };
         let contents = Contents {
             layout: table.layout().clone(),
             formatted: table.rule().map(|rule| rule.describe()),
@@ -165,6 +165,25 @@ impl Staged {
         }
         Ok(Saved { rows, partitions, files: stamp.files, bytes })
     }
+}
+
+fn write_here(
+    ctx: &Context,
+    table: &Table,
+    columns: &[usize],
+    destination: &Destination,
+    file_bytes: usize,
+) -> Result<(Staging, Parts)> {
+    let (dest, survey) = (&*destination.path, Survey::new(table.columns()));
+    survey.read(ctx, &*table.source(dest))?;
+    let schema = SavedSchema::new(table.columns(), columns, &survey, dest)?;
+    let (staging, whole) = (destination.stage(ctx)?, Portion::Table(table.scan(columns)));
+    let choice = encodings::choose(ctx, &whole, &schema, dest)?;
+    let mut writer =
+        Writer::new(ctx, dest, &staging, schema, &choice, destination.file_bytes(file_bytes), table.rows())?;
+    writer.write(&whole)?;
+    let parts = writer.finish()?;
+    Ok((staging, parts))
 }
 
 /// Sixteen hexadecimal digits, from the standard library's randomly keyed hash.

@@ -7,7 +7,9 @@ use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use arrow::error::ArrowError;
 use maser_engine::kernels::value_type;
+use maser_engine::spread::{Cargo, Delivery, Description, Recipe};
 use maser_engine::{Batch, Column, Context, Result, Source, find_column};
+use serde::{Deserialize, Serialize};
 
 use crate::doubles::{all_fit, has_special};
 
@@ -46,6 +48,11 @@ impl Source for Narrowed {
         &self.columns
     }
 
+    fn describe(&self) -> Option<Description> {
+        let cargo = Cargo { sources: vec![self.source.describe()?], ..Cargo::default() };
+        Description::new(&Narrowing(self.columns.clone()), cargo)
+    }
+
     fn read(
         &self,
         ctx: &Context,
@@ -61,5 +68,17 @@ impl Source for Narrowed {
             let arrays = arrays.into_iter().zip(columns).map(narrowed).collect::<Result<_, ArrowError>>()?;
             emit(Batch { rows, arrays })
         })
+    }
+}
+
+/// The columns of a [`Narrowed`], for another node.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Narrowing(Vec<Column>);
+
+impl Recipe for Narrowing {
+    const NAME: &'static str = "narrowed";
+
+    fn open(self, _: &Context, mut delivery: Delivery) -> Result<Arc<dyn Source>> {
+        Ok(Arc::new(Narrowed { source: delivery.sources.remove(0), columns: self.0 }))
     }
 }

@@ -1,24 +1,15 @@
 //! The staged files of one save. Their footers wait until the end, when the number of files is known.
 
-use std::sync::Arc;
-
-use arrow::datatypes::SchemaRef;
-use parquet::arrow::arrow_writer::ArrowRowGroupWriterFactory;
-use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
 use parquet::errors::Result;
-use parquet::file::properties::{WriterProperties, WriterPropertiesPtr};
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::TypePtr;
 
 use super::encode::EncodedGroup;
-use super::schema::SavedSchema;
+use super::file_format::FileFormat;
 use crate::files::{StagedFile, Staging};
 use crate::stamp::Stamp;
 
 pub(super) struct Parts {
-    arrow_schema: SchemaRef,
-    schema: TypePtr,
-    properties: WriterPropertiesPtr,
+    pub format: FileFormat,
     file_bytes: usize,
     full: Vec<Part>,
     current: Part,
@@ -33,23 +24,8 @@ struct Part {
 
 impl Parts {
     /// Starts the first file. The next one starts when a file has reached `file_bytes`.
-    pub fn new(
-        staging: &Staging,
-        saved: &SavedSchema,
-        mut properties: WriterProperties,
-        file_bytes: usize,
-    ) -> Result<Self> {
-        add_encoded_arrow_schema_to_metadata(&saved.arrow, &mut properties);
-        let schema = ArrowSchemaConverter::new().convert(&saved.arrow)?.root_schema_ptr();
-        let properties = Arc::new(properties);
-        let current = Part::new(staging.file(1), &schema, &properties)?;
-        let arrow_schema = Arc::clone(&saved.arrow);
-        Ok(Self { arrow_schema, schema, properties, file_bytes, full: Vec::new(), current })
-    }
-
-    /// Makes column writers whose output fits any of the files.
-    pub fn factory(&self) -> ArrowRowGroupWriterFactory {
-        ArrowRowGroupWriterFactory::new(&self.current.writer, Arc::clone(&self.arrow_schema))
+    pub fn new(staging: &Staging, format: FileFormat, file_bytes: usize) -> Result<Self> {
+        Ok(Self { current: Part::new(staging.file(1), &format)?, format, file_bytes, full: Vec::new() })
     }
 
     pub fn len(&self) -> usize {
@@ -64,7 +40,7 @@ impl Parts {
     /// Starts another file, beside the last.
     pub fn start_file(&mut self, staging: &Staging) -> Result<()> {
         self.sync()?;
-        let next = Part::new(staging.file(self.len() + 1), &self.schema, &self.properties)?;
+        let next = Part::new(staging.file(self.len() + 1), &self.format)?;
         let next = Part { folder: self.current.folder.clone(), ..next };
         self.full.push(std::mem::replace(&mut self.current, next));
         Ok(())
@@ -76,9 +52,7 @@ impl Parts {
             self.start_file(staging)?;
         }
         folder.clone_into(&mut self.current.folder);
-        let mut row_group = self.current.writer.next_row_group()?;
-        group.chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut row_group))?;
-        row_group.close()?;
+        self.format.add_row_group(&mut self.current.writer, group.chunks)?;
         self.current.bucket_rows.push(group.bucket_rows);
         Ok(())
     }
@@ -104,8 +78,7 @@ impl Parts {
 }
 
 impl Part {
-    fn new(file: StagedFile, schema: &TypePtr, properties: &WriterPropertiesPtr) -> Result<Self> {
-        let writer = SerializedFileWriter::new(file, Arc::clone(schema), Arc::clone(properties))?;
-        Ok(Self { writer, bucket_rows: Vec::new(), folder: String::new() })
+    fn new(file: StagedFile, format: &FileFormat) -> Result<Self> {
+        Ok(Self { writer: format.writer(file)?, bucket_rows: Vec::new(), folder: String::new() })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 /// No row group that maser writes has more rows.
 pub(crate) const MOST_GROUP_ROWS: usize = 1 << 20;
 const USUAL_GROUP_ROWS: usize = 1 << 19;
@@ -10,21 +12,33 @@ const USUAL_GROUP_BYTES: usize = 32 << 20;
 const MOST_GROUP_BYTES: usize = 256 << 20;
 
 /// Rows of one bucket.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Segment {
     pub bucket: usize,
     pub rows: Range<usize>,
 }
 
 /// The segments of one row group, in order.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Group {
     pub segments: Vec<Segment>,
     /// Its estimated size before encoding.
     pub bytes: usize,
 }
 
+/// The groups for buckets in this order, of which only neighbours in one folder share any.
+pub(super) fn in_folders<'a>(
+    buckets: &[usize],
+    folder: impl Fn(usize) -> &'a str,
+    rows: impl Fn(usize) -> usize,
+    row_bytes: usize,
+) -> Vec<Group> {
+    let of_folder = |alike: &[usize]| row_groups(alike.iter().map(|&bucket| (bucket, rows(bucket))), row_bytes);
+    buckets.chunk_by(|&a, &b| folder(a) == folder(b)).flat_map(of_folder).collect()
+}
+
 /// The groups for some buckets, each given with its number of rows.
-pub(super) fn row_groups(buckets: impl Iterator<Item = (usize, usize)>, row_bytes: usize) -> Vec<Group> {
+fn row_groups(buckets: impl Iterator<Item = (usize, usize)>, row_bytes: usize) -> Vec<Group> {
     let usual = (USUAL_GROUP_BYTES / row_bytes).clamp(1, USUAL_GROUP_ROWS);
     let most = (MOST_GROUP_BYTES / row_bytes).clamp(1, MOST_GROUP_ROWS);
     let mut groups: Vec<Group> = Vec::new();

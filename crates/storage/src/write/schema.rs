@@ -11,6 +11,7 @@ use super::survey::Survey;
 use crate::{Error, Result, doubles, portable};
 
 /// The Arrow schema of the saved files.
+#[derive(Clone)]
 pub(super) struct SavedSchema {
     pub arrow: SchemaRef,
     /// For each field, the column of the table that it is made of. Companions come last.

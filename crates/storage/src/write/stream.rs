@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use maser_engine::kernels::bucket_bits;
-use maser_engine::{Context, Layout, Skew, Source, Table, find_column, likely_bytes, stream};
+use maser_engine::spread::is_spread;
+use maser_engine::{Context, Layout, Level, Skew, Source, Table, find_column, likely_bytes, stream};
 
 use super::destination::Destination;
 use super::parts::Parts;
 use super::schema::SavedSchema;
 use super::survey::{Survey, Surveyed};
 use super::writer::{Portion, Writer};
-use super::{Existing, FILE_BYTES, Staged, append};
+use super::{Existing, FILE_BYTES, Staged, append, encodings, nodes};
 use crate::files::Staging;
 use crate::hive::{self, WithFolders};
 use crate::stamp::Contents;
@@ -42,6 +43,8 @@ impl Target {
 ///
 /// Rows that keep their order stream through. Others are laid out in memory if they fit, and otherwise by way of a
 /// [`Spill`]. The rows and their order are the same either way. The source may be read more than once.
+///
+/// Where there are workers, they lay out and encode all but a sort without a key, if it fits in their memory.
 pub fn stage_source(ctx: &Context, files: &Files, source: &Arc<dyn Source>, target: &Target) -> Result<Staged> {
     ctx.install(|| {
         let (target, source, fitted) = append::conform(ctx, files, target, source)?;
@@ -53,6 +56,18 @@ pub fn stage_source(ctx: &Context, files: &Files, source: &Arc<dyn Source>, targ
 
 fn laid_out(ctx: &Context, files: &Files, source: Arc<dyn Source>, target: &Target) -> Result<Staged> {
     let destination = || Destination::new(files, &target.dest, target.existing);
+    let is_for_workers = is_spread(&*source) || ctx.coordinates() && !source.is_resident();
+    if is_for_workers && source.rows() > 0 && (target.layout.is_partitioned() || target.layout.order.is_empty()) {
+        match on_workers(ctx, &source, target, destination()?) {
+            Err(Error::Engine(maser_engine::Error::Remote { is_out_of_memory: true, .. })) => {
+                let text =
+                    format!("The workers have no room for {}, so its rows pass through this process.", target.dest);
+                ctx.log(Level::Note, &text);
+                return streamed(ctx, source, target, destination()?);
+            }
+            outcome => return outcome,
+        }
+    }
     let is_table = target.layout.is_partitioned() || target.layout.order.is_empty() && source.is_resident();
     if is_table && target.hive.is_empty() && (source.is_resident() || likely_bytes(&*source) < ctx.budget().free()) {
         let table = Table::build(ctx, &*source, &target.layout).map_err(Error::from);
@@ -62,6 +77,38 @@ fn laid_out(ctx: &Context, files: &Files, source: Arc<dyn Source>, target: &Targ
         }
     }
     streamed(ctx, source, target, destination()?)
+}
+
+fn on_workers(ctx: &Context, source: &Arc<dyn Source>, target: &Target, destination: Destination) -> Result<Staged> {
+    let hive = hive::columns(ctx, source.columns(), &target.hive, &destination.path, destination.is_folder())?;
+    let table = Table::build_on_workers(ctx, &**source, &target.layout)?;
+    if hive.is_empty() {
+        return Staged::new(ctx, &table, destination, FILE_BYTES);
+    }
+    let (layout, rows) = (table.layout().clone(), table.rows());
+    let kept = (0..table.columns().len()).filter(|&column| hive.iter().all(|level| level.position != column)).collect();
+    let (table, folders, skew) = nodes::by_folder(ctx, table, &hive)?;
+    let (staging, parts) = nodes::write(ctx, &table, (kept, &folders), &destination, FILE_BYTES)?;
+    Ok(Staged {
+        destination,
+        parts,
+        staging,
+        contents: contents(layout, hive, rows, skew),
+        rows,
+        baseline: None,
+        fitted: None,
+    })
+}
+
+fn contents(layout: Layout, hive: Vec<hive::Level>, rows: usize, skew: Skew) -> Contents {
+    let is_partitioned = layout.is_partitioned();
+    Contents {
+        bucket_bits: if is_partitioned { bucket_bits(rows) } else { 0 },
+        skew: is_partitioned.then_some(skew),
+        layout,
+        hive,
+        ..Contents::default()
+    }
 }
 
 fn streamed(ctx: &Context, source: Arc<dyn Source>, target: &Target, destination: Destination) -> Result<Staged> {
@@ -91,14 +138,7 @@ fn streamed(ctx: &Context, source: Arc<dyn Source>, target: &Target, destination
             None => survey.read(ctx, pass.source)?,
         }
     };
-    let is_partitioned = layout.is_partitioned();
-    let contents = Contents {
-        bucket_bits: if is_partitioned { bucket_bits(rows) } else { 0 },
-        skew: is_partitioned.then_some(skew),
-        layout,
-        hive,
-        ..Contents::default()
-    };
+    let contents = contents(layout, hive, rows, skew);
     Ok(Staged { destination, parts, staging, contents, rows, baseline: None, fitted: None })
 }
 
@@ -122,7 +162,11 @@ impl Pass<'_> {
         let dest = &*destination.path;
         let schema = || SavedSchema::new(source.columns(), &self.kept, survey, dest);
         let file_bytes = destination.file_bytes(FILE_BYTES);
-        let start = |first: &Portion| Writer::new(ctx, dest, staging, schema()?, first, file_bytes, source.rows());
+        let start = |first: &Portion| {
+            let schema = schema()?;
+            let choice = encodings::choose(ctx, first, &schema, dest)?;
+            Writer::new(ctx, dest, staging, schema, &choice, file_bytes, source.rows())
+        };
         // Columns that Parquet cannot hold are refused before any row is read.
         schema()?;
         let (mut started, mut is_outgrown) = (None::<Writer>, false);

@@ -58,6 +58,26 @@ impl Survey {
         }
     }
 
+    /// Each thing that rows can show, with the value that it has once they have.
+    fn flags(&self) -> impl Iterator<Item = (&AtomicBool, bool)> {
+        self.0.iter().flat_map(|Findings { candidates, has_tags, .. }| {
+            candidates.iter().map(|(_, fits)| (fits, false)).chain(has_tags.iter().map(|has_tags| (has_tags, true)))
+        })
+    }
+
+    /// What the rows have shown, for a survey of the same columns on another node.
+    pub fn findings(&self) -> Vec<bool> {
+        self.flags().map(|(flag, shown)| flag.load(Relaxed) == shown).collect()
+    }
+
+    /// Adds the [`Self::findings`] of other rows.
+    pub fn learn(&self, findings: &[bool]) {
+        self.flags()
+            .zip(findings)
+            .filter(|(_, found)| **found)
+            .for_each(|((flag, shown), _)| flag.store(shown, Relaxed));
+    }
+
     /// The type to save a column in, if not its own.
     pub fn saved_type(&self, column: usize) -> Option<&DataType> {
         self.0[column].candidates.iter().find(|(_, fits)| fits.load(Relaxed)).map(|(candidate, _)| candidate)

@@ -2,10 +2,12 @@
 
 use maser_engine::{Batch, Context, Progress, Scan};
 
-use super::encode::Encoder;
+use super::encode::{EncodedGroup, Encoder};
+use super::encodings::Choice;
+use super::file_format::FileFormat;
 use super::parts::Parts;
 use super::schema::SavedSchema;
-use super::{encodings, plan, write_error};
+use super::{plan, write_error};
 use crate::Result;
 use crate::files::Staging;
 
@@ -57,37 +59,34 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// Chooses encodings by the `first` portion, which is yet to be written.
     pub fn new(
         ctx: &'a Context,
         dest: &'a str,
         staging: &'a Staging,
         schema: SavedSchema,
-        first: &Portion,
+        choice: &Choice,
         file_bytes: usize,
         rows: usize,
     ) -> Result<Self> {
-        let choice = encodings::choose(ctx, first, &schema, dest)?;
-        let parts = Parts::new(staging, &schema, choice.properties, file_bytes).map_err(write_error(dest))?;
+        let parts = FileFormat::new(&schema, choice).and_then(|format| Parts::new(staging, format, file_bytes));
+        let parts = parts.map_err(write_error(dest))?;
         let progress = ctx.progress(&format!("Saving {dest}"), rows);
         Ok(Self { ctx, dest, staging, schema, parts, row_bytes: choice.row_bytes, progress })
     }
 
     pub fn write(&mut self, portion: &Portion) -> Result<()> {
-        let Self { ctx, dest, staging, schema, parts, row_bytes, progress } = self;
-        let buckets: Vec<usize> = (0..portion.buckets()).collect();
-        let mut groups = Vec::new();
-        for alike in buckets.chunk_by(|&a, &b| portion.folder(a) == portion.folder(b)) {
-            groups.extend(plan::row_groups(
-                alike.iter().map(|&bucket| (bucket, portion.bucket_rows(bucket))),
-                *row_bytes,
-            ));
-        }
-        let mut folders = groups.iter().map(|group| portion.folder(group.segments[0].bucket));
-        Encoder { ctx, portion, schema, factory: parts.factory(), dest }.run(&groups, |group| {
-            progress.advance(group.bucket_rows.iter().sum());
-            parts.append(staging, folders.next().unwrap_or_default(), group).map_err(write_error(dest))
-        })
+        let buckets = Vec::from_iter(0..portion.buckets());
+        let (folder, rows) = (|bucket| portion.folder(bucket), |bucket| portion.bucket_rows(bucket));
+        let groups = plan::in_folders(&buckets, folder, rows, self.row_bytes);
+        let mut folders = groups.iter().map(|group| folder(group.segments[0].bucket));
+        let factory = self.parts.format.factory().map_err(write_error(self.dest))?;
+        let encoder = Encoder { ctx: self.ctx, portion, schema: &self.schema.clone(), factory, dest: self.dest };
+        encoder.run(&groups, |group| self.append(folders.next().unwrap_or_default(), group))
+    }
+
+    pub fn append(&mut self, folder: &str, group: EncodedGroup) -> Result<()> {
+        self.progress.advance(group.bucket_rows.iter().sum());
+        self.parts.append(self.staging, folder, group).map_err(write_error(self.dest))
     }
 
     /// The files, which lack only their footers.

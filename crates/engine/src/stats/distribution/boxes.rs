@@ -3,16 +3,18 @@
 use std::iter::repeat;
 
 use arrow::datatypes::DataType;
+use serde::{Deserialize, Serialize};
 
 use super::edges::{Edges, evenly};
-use super::group::{Group, add_each};
-use super::job::{Groupwise, Rows, Subject};
+use super::job::{Groupwise, Subject};
 use super::require_count;
+use super::rows::Rows;
 use crate::stats::Grouping;
+use crate::stats::group::{Group, Pass, add_each};
 use crate::stats::moments::Moments;
 use crate::stats::percentile::Percentiles;
 use crate::stats::statistic::{mean, variance};
-use crate::stats::summary::moments_of;
+use crate::stats::summary::{Summing, moments_of};
 use crate::{Column, Context, Result, Table};
 
 const MAX_OUTLIERS: usize = 1_000;
@@ -36,11 +38,12 @@ pub fn box_plots(
 ) -> Result<Table> {
     require_count("NOUTLIERLIMIT=", outlier_limit, 1..=MAX_OUTLIERS)?;
     let boxes = Boxes { spread: Spread::new(), listed: outlier_limit.unwrap_or(0) };
-    Subject::new(table, columns, grouping)?.describe(ctx, &boxes)
+    Subject::new(table, columns, grouping)?.describe(ctx, boxes).map(|(result, _)| result)
 }
 
 /// Finds the quartiles and moments of groups.
-pub struct Spread(Percentiles<'static>);
+#[derive(Serialize, Deserialize)]
+pub struct Spread(Percentiles);
 
 impl Spread {
     pub fn new() -> Self {
@@ -48,22 +51,28 @@ impl Spread {
     }
 
     pub fn of(&self, ctx: &Context, group: &Group<'_>) -> Result<([f64; 3], Moments)> {
+        let mut quartiles = [f64::NAN; 3];
+        if let Group::Spread(..) = group {
+            quartiles.copy_from_slice(&self.0.of_group(ctx, group, None)?);
+            return Ok((quartiles, group.reduce(ctx, &Summing::<false>)?));
+        }
         group.with_values(ctx, |parts| {
-            let mut quartiles = [f64::NAN; 3];
             self.0.of_long_list(parts, &mut quartiles);
-            Ok((quartiles, moments_of(parts)))
+            Ok((quartiles, moments_of(parts)?))
         })
     }
 }
 
-struct Boxes {
+#[derive(Serialize, Deserialize)]
+pub struct Boxes {
     spread: Spread,
     /// How many outliers are listed on each side.
     listed: usize,
 }
 
 /// What lies towards one end of the values.
-struct Side {
+#[derive(Serialize, Deserialize)]
+pub struct Side {
     whisker: f64,
     /// The furthest outlier that is finite, or else the quartile.
     furthest: f64,
@@ -97,6 +106,58 @@ impl Side {
     }
 }
 
+/// Finds both sides of a box.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sides {
+    q1: f64,
+    q3: f64,
+    listed: usize,
+}
+
+impl Pass for Sides {
+    const NAME: &'static str = "sides of a box";
+    type Partial = (Side, Side);
+
+    fn partial(&self, _: &Context, variables: &[&[f64]]) -> Result<(Side, Side)> {
+        let Self { q1, q3, listed } = *self;
+        let reach = REACH * (q3 - q1);
+        let low = Side::of(variables[0], q1, q1 - reach, listed, |a, b| a < b);
+        Ok((low, Side::of(variables[0], q3, q3 + reach, listed, |a, b| a > b)))
+    }
+
+    fn merge(&self, all: &mut (Side, Side), more: (Side, Side)) {
+        all.0.join(more.0, self.listed, f64::min);
+        all.1.join(more.1, self.listed, f64::max);
+    }
+}
+
+/// Counts one side's outliers in bins that start at its whisker.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OutlierBins {
+    edges: Edges,
+    is_low: bool,
+}
+
+impl Pass for OutlierBins {
+    const NAME: &'static str = "outliers in bins";
+    type Partial = Vec<f64>;
+
+    fn partial(&self, _: &Context, variables: &[&[f64]]) -> Result<Vec<f64>> {
+        let Self { ref edges, is_low } = *self;
+        let (mut counts, last) = (vec![0.0; edges.bins()], edges.bins() - 1);
+        let (low, high) = (edges.of_bin(0).0, edges.of_bin(last).1);
+        for &value in variables[0].iter().filter(|&&value| if is_low { value < high } else { value > low }) {
+            // Only an infinite value lies outside them.
+            counts[edges.find(value).unwrap_or(if is_low { 0 } else { last })] += 1.0;
+        }
+        Ok(counts)
+    }
+
+    fn merge(&self, all: &mut Vec<f64>, more: Vec<f64>) {
+        add_each(all, more);
+    }
+}
+
 impl Boxes {
     /// A side's outliers, or their counts in bins.
     fn cells(&self, ctx: &Context, group: &Group<'_>, side: &Side, is_low: bool) -> Result<Vec<f64>> {
@@ -109,20 +170,13 @@ impl Boxes {
             true => (side.furthest.min(side.whisker), side.whisker),
             false => (side.whisker, side.furthest.max(side.whisker)),
         };
-        let edges = Edges::strictly(evenly(low, high, self.listed));
-        let count = |variables: &[&[f64]]| {
-            let mut counts = vec![0.0; self.listed];
-            for &value in variables[0].iter().filter(|&&value| if is_low { value < high } else { value > low }) {
-                // Only an infinite value lies outside them.
-                counts[edges.find(value).unwrap_or(if is_low { 0 } else { self.listed - 1 })] += 1.0;
-            }
-            Ok(counts)
-        };
-        group.reduce(ctx, count, add_each)
+        group.reduce(ctx, &OutlierBins { edges: Edges::strictly(evenly(low, high, self.listed)), is_low })
     }
 }
 
 impl Groupwise for Boxes {
+    const NAME: &'static str = "boxes by partition";
+
     fn columns(&self) -> Vec<Column> {
         let values = ["_Min_", "_WhiskerLo_", "_Q1_", "_Q2_", "_Q3_", "_WhiskerHi_", "_Max_", "_Mean_", "_Std_"];
         let mut columns = vec![Column::new("_N_", DataType::Int64)];
@@ -144,15 +198,7 @@ impl Groupwise for Boxes {
 
     fn describe(&self, ctx: &Context, variable: usize, group: &Group<'_>, rows: &mut Rows) -> Result<()> {
         let ([q1, q2, q3], moments) = self.spread.of(ctx, group)?;
-        let reach = REACH * (q3 - q1);
-        let sides = |variables: &[&[f64]]| {
-            let low = Side::of(variables[0], q1, q1 - reach, self.listed, |a, b| a < b);
-            Ok((low, Side::of(variables[0], q3, q3 + reach, self.listed, |a, b| a > b)))
-        };
-        let (low, high) = group.reduce(ctx, sides, |all, more| {
-            all.0.join(more.0, self.listed, f64::min);
-            all.1.join(more.1, self.listed, f64::max);
-        })?;
+        let (low, high) = group.reduce(ctx, &Sides { q1, q3, listed: self.listed })?;
 
         let given =
             |least: u64, value: fn(&Moments) -> f64| if moments.present < least { f64::NAN } else { value(&moments) };

@@ -2,10 +2,12 @@
 
 use arrow::datatypes::DataType;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use serde::{Deserialize, Serialize};
 
-use super::group::Group;
-use super::job::{Groupwise, Rows, Subject};
+use super::job::{Groupwise, Subject};
+use super::rows::Rows;
 use crate::stats::Grouping;
+use crate::stats::group::{Group, Pass};
 use crate::stats::moments::{LANES, load_partly, total};
 use crate::{Column, Context, Result, Table, parallel};
 
@@ -17,11 +19,12 @@ const BLOCK_ROWS: usize = 1 << 11;
 /// A correlation is missing if either variable is constant in the rows that have both.
 pub fn correlations(ctx: &Context, table: &Table, columns: &[String], grouping: &Grouping) -> Result<Table> {
     let subject = Subject::new(table, columns, grouping)?;
-    subject.describe(ctx, &Correlation { names: subject.names().collect() })
+    subject.describe(ctx, Correlation { names: subject.names() }).map(|(result, _)| result)
 }
 
-struct Correlation<'a> {
-    names: Vec<&'a str>,
+#[derive(Serialize, Deserialize)]
+pub struct Correlation {
+    names: Vec<String>,
 }
 
 /// Where the pair of two variables is in a list of each variable with those up to itself.
@@ -29,11 +32,13 @@ fn place(a: usize, b: usize) -> usize {
     a.max(b) * (a.max(b) + 1) / 2 + a.min(b)
 }
 
-impl Groupwise for Correlation<'_> {
+impl Groupwise for Correlation {
+    const NAME: &'static str = "correlations by partition";
+
     const IS_JOINT: bool = true;
 
     fn columns(&self) -> Vec<Column> {
-        self.names.iter().map(|name| Column::new(*name, DataType::Float64)).collect()
+        self.names.iter().map(|name| Column::new(name, DataType::Float64)).collect()
     }
 
     fn most_rows(&self) -> usize {
@@ -42,32 +47,47 @@ impl Groupwise for Correlation<'_> {
 
     fn describe(&self, ctx: &Context, _: usize, group: &Group<'_>, rows: &mut Rows) -> Result<()> {
         let count = self.names.len();
-        let partials = group.partials_held(ctx);
-        // The room for the result's rows covers one set of pairs well enough, and groups can be very many.
-        let _scratch =
-            (partials > 1).then(|| ctx.budget().reserve(partials * place(count, 0) * size_of::<Pair>())).transpose()?;
-        let partial = |variables: &[&[f64]]| {
-            let mut pairs = vec![Pair::default(); place(count, 0)];
-            for block in parallel::ranges(0..variables[0].len(), BLOCK_ROWS) {
-                for (a, x) in variables.iter().enumerate() {
-                    ctx.check()?;
-                    dispatch!(Level::new(), simd => for (pair, y) in pairs[place(a, 0)..].iter_mut().zip(&variables[..=a]) {
-                        pair.merge(Pair::of(simd, &x[block.clone()], &y[block.clone()]));
-                    });
-                }
-            }
-            Ok(pairs)
-        };
-        let pairs =
-            group.reduce(ctx, partial, |all, more| all.iter_mut().zip(more).for_each(|(all, more)| all.merge(more)))?;
+        let pairs = group.reduce(ctx, &Pairs { variables: count })?;
         (0..count).for_each(|a| rows.push(a, (0..count).map(|b| pairs[place(a, b)].correlation())));
         Ok(())
     }
 }
 
+/// Sums every pair of so many variables.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pairs {
+    variables: usize,
+}
+
+impl Pass for Pairs {
+    const NAME: &'static str = "pairs";
+    type Partial = Vec<Pair>;
+
+    fn partial(&self, ctx: &Context, variables: &[&[f64]]) -> Result<Vec<Pair>> {
+        let mut pairs = vec![Pair::default(); place(self.variables, 0)];
+        for block in parallel::ranges(0..variables[0].len(), BLOCK_ROWS) {
+            for (a, x) in variables.iter().enumerate() {
+                ctx.check()?;
+                dispatch!(Level::new(), simd => for (pair, y) in pairs[place(a, 0)..].iter_mut().zip(&variables[..=a]) {
+                    pair.merge(Pair::of(simd, &x[block.clone()], &y[block.clone()]));
+                });
+            }
+        }
+        Ok(pairs)
+    }
+
+    fn merge(&self, all: &mut Vec<Pair>, more: Vec<Pair>) {
+        all.iter_mut().zip(more).for_each(|(all, more)| all.merge(more));
+    }
+
+    fn partial_bytes(&self) -> usize {
+        place(self.variables, 0) * size_of::<Pair>()
+    }
+}
+
 /// What is known of two variables in the rows that have both.
-#[derive(Clone, Copy, Default)]
-struct Pair {
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Pair {
     count: f64,
     /// Each mean is `origin + offset`, in two parts so that near means can be subtracted exactly.
     origins: [f64; 2],

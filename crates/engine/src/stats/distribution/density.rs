@@ -1,17 +1,16 @@
 //! Kernel density estimates, summed over every value.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use arrow::datatypes::DataType;
 use serde::{Deserialize, Serialize};
 
 use super::boxes::Spread;
 use super::edges::evenly;
-use super::group::{Group, add_each};
-use super::job::{Groupwise, Rows, Subject};
+use super::job::{Groupwise, Subject};
 use super::kernel::{Kernel, NORMAL_IQR, Sorted};
+use super::rows::Rows;
 use super::{require, require_count, require_range};
 use crate::stats::Grouping;
+use crate::stats::group::{Group, Pass, add_each};
 use crate::stats::statistic::variance;
 use crate::{Column, Context, Level, Result, Table};
 
@@ -49,24 +48,22 @@ pub fn densities(
     require_count("NPOINTS=", smoothing.points, 2..=MAX_POINTS)?;
     require(smoothing.bandwidth.is_none_or(|b| b > 0.0 && b.is_finite()), "BANDWIDTH= must be a number above 0")?;
     let subject = Subject::new(table, columns, grouping)?;
-    let is_coarse = subject.names().map(|_| AtomicBool::new(false)).collect();
-    let density = Density { smoothing, spread: Spread::new(), is_coarse };
-    let result = subject.describe(ctx, &density)?;
-    for (name, _) in subject.names().zip(&density.is_coarse).filter(|(_, coarse)| coarse.load(Ordering::Relaxed)) {
+    let (result, coarse) = subject.describe(ctx, Density { smoothing: smoothing.clone(), spread: Spread::new() })?;
+    for (name, _) in subject.names().iter().zip(coarse).filter(|&(_, groups)| groups > 0) {
         let advice = "Use MIN= and MAX=, or a higher NPOINTS=.";
         ctx.log(Level::Note, &format!("The density of {name} may have peaks between its points. {advice}"));
     }
     Ok(result)
 }
 
-struct Density<'a> {
-    smoothing: &'a Smoothing,
+/// It notes the groups whose points are further apart than the kernel reaches.
+#[derive(Serialize, Deserialize)]
+pub struct Density {
+    smoothing: Smoothing,
     spread: Spread,
-    /// For each variable, whether the points of some group are further apart than the kernel reaches.
-    is_coarse: Vec<AtomicBool>,
 }
 
-impl Density<'_> {
+impl Density {
     /// The points for a density that is next to nothing outside `low` to `high`.
     fn points(&self, low: f64, high: f64) -> Vec<f64> {
         let (first, last) = match (self.smoothing.min, self.smoothing.max) {
@@ -78,7 +75,9 @@ impl Density<'_> {
     }
 }
 
-impl Groupwise for Density<'_> {
+impl Groupwise for Density {
+    const NAME: &'static str = "densities by partition";
+
     fn columns(&self) -> Vec<Column> {
         ["_Value_", "_Density_", "_Bandwidth_"].map(|name| Column::new(name, DataType::Float64)).into()
     }
@@ -104,17 +103,35 @@ impl Groupwise for Density<'_> {
         let (extent, reach) = (group.extent(ctx, None, None)?, kernel.reach() * bandwidth);
         let points = self.points(extent.low - reach, extent.high + reach);
         if points[1] - points[0] > reach {
-            self.is_coarse[variable].store(true, Ordering::Relaxed);
+            rows.note(variable, 1);
         }
-        let sums = |variables: &[&[f64]]| -> Result<Vec<f64>> {
-            let _scratch = ctx.budget().reserve(3 * size_of_val(variables[0]))?;
-            let sorted = Sorted::new(variables[0]);
-            points.iter().map(|&point| ctx.check().map(|()| kernel.sum(&sorted, point, bandwidth))).collect()
-        };
-        let sums = group.reduce(ctx, sums, add_each)?;
-        for (point, sum) in points.into_iter().zip(sums) {
+        let pass = KernelSums { kernel, bandwidth, points };
+        for (&point, sum) in pass.points.iter().zip(group.reduce(ctx, &pass)?) {
             rows.push(variable, [point, sum / count / bandwidth, bandwidth]);
         }
         Ok(())
+    }
+}
+
+/// Sums a kernel over the values, at each of some points.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KernelSums {
+    kernel: Kernel,
+    bandwidth: f64,
+    points: Vec<f64>,
+}
+
+impl Pass for KernelSums {
+    const NAME: &'static str = "kernel sums";
+    type Partial = Vec<f64>;
+
+    fn partial(&self, ctx: &Context, variables: &[&[f64]]) -> Result<Vec<f64>> {
+        let _scratch = ctx.budget().reserve(3 * size_of_val(variables[0]))?;
+        let sorted = Sorted::new(variables[0]);
+        self.points.iter().map(|&point| ctx.check().map(|()| self.kernel.sum(&sorted, point, self.bandwidth))).collect()
+    }
+
+    fn merge(&self, all: &mut Vec<f64>, more: Vec<f64>) {
+        add_each(all, more);
     }
 }

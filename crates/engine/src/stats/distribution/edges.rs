@@ -1,10 +1,13 @@
 //! Where bins begin and end.
 
+use serde::{Deserialize, Serialize};
+
 /// The widths that read well, in tenths of a power of ten: the best few, and all.
 const ROUNDEST: [i32; 4] = [10, 20, 25, 50];
 const ROUND: [i32; 10] = [10, 12, 15, 20, 25, 30, 40, 50, 60, 80];
 
 /// The ascending edges of some bins. A bin has its lower edge, and the last has both.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Edges {
     edges: Vec<f64>,
     /// Bins for each unit of value, if they were equally wide.

@@ -1,15 +1,16 @@
 //! Counts of values in bins.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::borrow::Cow;
 
 use arrow::datatypes::DataType;
 use serde::{Deserialize, Serialize};
 
 use super::edges::{Cover, Edges};
-use super::group::{Extent, Group, add_each};
-use super::job::{Groupwise, Rows, Subject};
+use super::job::{Groupwise, Subject};
+use super::rows::Rows;
 use super::{require, require_count, require_range};
 use crate::stats::Grouping;
+use crate::stats::group::{Extent, Group, Pass, add_each};
 use crate::stats::percentile::Percentiles;
 use crate::{Column, Context, Level, Result, Table};
 
@@ -57,10 +58,9 @@ pub fn histograms(
             Bins::Shared(subject.survey(ctx, |all| Ok(binning.edges(all.extent(ctx, binning.min, binning.max)?)))?)
         }
     };
-    let histogram = Histogram { binning, bins, outside: subject.names().map(|_| AtomicU64::new(0)).collect() };
-    let result = subject.describe(ctx, &histogram)?;
-    for (name, outside) in subject.names().zip(histogram.outside) {
-        match outside.into_inner() {
+    let (result, outside) = subject.describe(ctx, Histogram { binning: binning.clone(), bins })?;
+    for (name, outside) in subject.names().iter().zip(outside) {
+        match outside {
             0 => {}
             1 => ctx.log(Level::Note, &format!("1 value of {name} lies outside the bins.")),
             count => ctx.log(Level::Note, &format!("{count} values of {name} lie outside the bins.")),
@@ -103,40 +103,25 @@ impl Binning {
     }
 }
 
-enum Bins<'a> {
+#[derive(Serialize, Deserialize)]
+enum Bins {
     /// Each variable's, for all groups.
     Shared(Vec<Option<Edges>>),
     /// The percentiles that make so many bins.
-    AtPercentiles(Percentiles<'a>, usize),
+    AtPercentiles(Percentiles, usize),
 }
 
-struct Histogram<'a> {
-    binning: &'a Binning,
-    bins: Bins<'a>,
-    /// How many of each variable's values are in no bin.
-    outside: Vec<AtomicU64>,
+/// It notes the values that are in no bin.
+#[derive(Serialize, Deserialize)]
+pub struct Histogram {
+    binning: Binning,
+    bins: Bins,
 }
 
-impl Histogram<'_> {
-    fn equal_shares(
-        &self,
-        ctx: &Context,
-        group: &Group<'_>,
-        at: &Percentiles<'_>,
-        bins: usize,
-    ) -> Result<Option<Edges>> {
-        let Binning { min, max, .. } = *self.binning;
-        let (bounds, mut edges) = (min.unwrap_or(f64::MIN)..=max.unwrap_or(f64::MAX), vec![f64::NAN; bins + 1]);
-        group.with_values(ctx, |parts| {
-            let values = || parts.iter().flat_map(|part| part.iter().copied());
-            if values().all(|value| value.is_nan() || bounds.contains(&value)) {
-                at.of_long_list(parts, &mut edges);
-            } else {
-                let _copy = ctx.budget().reserve(parts.iter().map(|part| size_of_val(*part)).sum())?;
-                at.of_long_list(&[&values().filter(|value| bounds.contains(value)).collect::<Vec<_>>()], &mut edges);
-            }
-            Ok(())
-        })?;
+impl Histogram {
+    fn equal_shares(&self, ctx: &Context, group: &Group<'_>, at: &Percentiles, bins: usize) -> Result<Option<Edges>> {
+        let Binning { min, max, .. } = self.binning;
+        let mut edges = at.of_group(ctx, group, Some(min.unwrap_or(f64::MIN)..=max.unwrap_or(f64::MAX)))?;
         Ok((!edges[0].is_nan()).then(|| {
             (edges[0], edges[bins]) = (min.unwrap_or(edges[0]), max.unwrap_or(edges[bins]));
             Edges::new(edges)
@@ -154,7 +139,9 @@ impl Histogram<'_> {
     }
 }
 
-impl Groupwise for Histogram<'_> {
+impl Groupwise for Histogram {
+    const NAME: &'static str = "histograms by partition";
+
     fn columns(&self) -> Vec<Column> {
         use DataType::{Float64, Int64};
         let columns = [
@@ -184,22 +171,37 @@ impl Groupwise for Histogram<'_> {
                 own.as_ref()
             }
         };
-        // One more count follows those of the bins, of the values outside them.
         let bins = edges.map_or(0, Edges::bins);
-        let count = |variables: &[&[f64]]| {
-            let mut counts = vec![0u64; bins + 1];
-            for &value in variables[0].iter().filter(|value| !value.is_nan()) {
-                counts[edges.and_then(|edges| edges.find(value)).unwrap_or(bins)] += 1;
-            }
-            Ok(counts)
-        };
-        let counts = group.reduce(ctx, count, add_each)?;
+        let counts = group.reduce(ctx, &BinCounts(edges.map(Cow::Borrowed)))?;
         if counts[bins] > 0 {
-            self.outside[variable].fetch_add(counts[bins], Ordering::Relaxed);
+            rows.note(variable, counts[bins]);
         }
         if let Some(edges) = edges {
             self.add_rows(variable, edges, &counts[..bins], rows);
         }
         Ok(())
+    }
+}
+
+/// Counts the values in each bin, and then those outside them all.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BinCounts<'a>(Option<Cow<'a, Edges>>);
+
+impl Pass for BinCounts<'_> {
+    const NAME: &'static str = "counts in bins";
+    type Partial = Vec<u64>;
+
+    fn partial(&self, _: &Context, variables: &[&[f64]]) -> Result<Vec<u64>> {
+        let edges = self.0.as_deref();
+        let bins = edges.map_or(0, Edges::bins);
+        let mut counts = vec![0; bins + 1];
+        for &value in variables[0].iter().filter(|value| !value.is_nan()) {
+            counts[edges.and_then(|edges| edges.find(value)).unwrap_or(bins)] += 1;
+        }
+        Ok(counts)
+    }
+
+    fn merge(&self, all: &mut Vec<u64>, more: Vec<u64>) {
+        add_each(all, more);
     }
 }

@@ -7,10 +7,10 @@ mod boxes;
 mod correlation;
 mod density;
 mod edges;
-mod group;
 mod histogram;
 mod job;
 mod kernel;
+mod rows;
 
 use std::ops::RangeInclusive;
 
@@ -20,7 +20,21 @@ pub use density::{Smoothing, densities};
 pub use histogram::{Binning, histograms};
 pub use kernel::Kernel;
 
+use super::group::Sweep;
+use crate::spread::Registry;
 use crate::{Error, Result};
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.task::<job::Job<boxes::Boxes>>();
+    registry.task::<job::Job<correlation::Correlation>>();
+    registry.task::<job::Job<density::Density>>();
+    registry.task::<job::Job<histogram::Histogram>>();
+    registry.question::<Sweep<boxes::Sides>>();
+    registry.question::<Sweep<boxes::OutlierBins>>();
+    registry.question::<Sweep<correlation::Pairs>>();
+    registry.question::<Sweep<density::KernelSums>>();
+    registry.question::<Sweep<histogram::BinCounts>>();
+}
 
 fn require(holds: bool, complaint: impl Into<String>) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Settings(complaint.into())) }

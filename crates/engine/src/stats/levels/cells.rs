@@ -5,94 +5,169 @@
 //! | Its key is among the columns | Each partition is sorted on its own, unless it is in order already. |
 //! | The last column has words, and the others few values | [`Counter`] |
 //! | Any other | It is laid out by the groups, or by all the columns. |
+//!
+//! On a spread table, each node counts its own rows in the same way. Where several may have rows of one cell, their
+//! counts are added up if they are few, and otherwise the table is first laid out by all the columns.
+
+use std::ops::Range;
 
 use arrow::array::ArrayRef;
-use arrow::buffer::ScalarBuffer;
+use serde::{Deserialize, Serialize};
 
-use super::counter::{Counter, Obstacle};
-use super::{Ends, RankedBy, Tabulation, counts_array, integers};
-use crate::arrays::changes::run_starts;
+use super::counter::{Coding, Counter, Obstacle};
+use super::shares::{EachPartition, Making, Shares, Way};
+use super::step::{Goal, Step};
+use super::{Tabulation, counts_array, integers};
 use crate::arrays::gather::take_all;
 use crate::arrays::ordinals::Ordinals;
-use crate::arrays::sort::{sorted_rows, wide_entry};
+use crate::arrays::sort::sorted_rows;
 use crate::build::arrange::SCRATCH_BYTES_PER_ROW;
 use crate::build::intake;
-use crate::stats::analysis::{result_columns, slices};
-use crate::stats::{GroupRows, Grouping, Statistic, map_groups, summarize};
-use crate::{Batch, Batches, Column, Context, Layout, Result, Select, SortKey, Table, fetch, parallel};
+use crate::partial::{Task, is_on_nodes, slices};
+use crate::stats::result::{partitioned_alike, result_columns};
+use crate::stats::{DenseGroups, Grouping, Statistic, summarize};
+use crate::{Batch, Batches, Column, Context, Layout, Result, Select, SortKey, Table, fetch};
 
 /// Partitions that are longer on average are counted faster than they are sorted.
 pub(super) const LONG_PARTITION: usize = 256;
 
-/// One tabulation and its partial step.
-pub(super) struct Job<'a> {
-    pub ctx: &'a Context,
-    pub of: Tabulation<'a>,
+/// One tabulation and its partial step. As a task, it counts a node's partitions, which are the groups.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Job {
+    /// The groups, then the variables.
+    columns: Vec<usize>,
+    step: Step,
     /// The columns that the step makes.
-    pub own: Vec<Column>,
-    /// How many of those order the rows of a group.
-    pub order: usize,
-    /// The only levels that the step needs, if it does not need all.
-    pub ends: Option<Ends>,
-    /// Takes some levels of some groups: the variables, the count and the scores. It keeps their order.
-    pub step: &'a (dyn Fn(GroupRows) -> Result<GroupRows> + Sync),
+    own: Vec<Column>,
 }
 
-impl Job<'_> {
-    /// All that the step makes, after the groups' columns and partitioned by them.
-    pub fn run(&self, table: &Table) -> Result<Table> {
-        let Tabulation { groups, variables, weight, .. } = self.of;
-        let columns = [groups, variables].concat();
-        columns.iter().try_for_each(|&column| table.columns()[column].require_scalar())?;
-        if let Some((weight, statistics)) = weight {
-            return self.merged(table, groups, self.weighed(table, &columns, weight, statistics)?);
-        }
-        let key = &table.bound_layout().key;
-        let holds_key = !key.is_empty() && key.iter().all(|column| columns.contains(column));
-        let is_key_alone = columns.iter().all(|column| key.contains(column));
-        if holds_key && (is_key_alone || table.rows() <= LONG_PARTITION * table.partition_count(self.ctx)?) {
-            return self.by_layout(table, groups, variables);
-        }
-        let obstacle = match Counter::new(self.ctx, slices(self.ctx, table, &columns)?)? {
-            Ok(counter) => {
-                let extremes = self.ends.filter(|ends| ends.by == RankedBy::Value && variables.len() == 1);
-                return self.merged(table, groups, counter.count(self.ctx, extremes, |cells| self.partial(cells))?);
+/// All that the step makes of a tabulation's levels, after the groups' columns and partitioned by them.
+pub(super) fn tabulate(
+    ctx: &Context,
+    table: &Table,
+    of: &Tabulation<'_>,
+    step: Step,
+    own: Vec<Column>,
+) -> Result<Table> {
+    let job = Job { columns: [of.groups, of.variables].concat(), step, own };
+    job.columns.iter().try_for_each(|&column| table.columns()[column].require_scalar())?;
+    if let Some((weight, statistics)) = of.weight {
+        return job.merged(ctx, table, job.weighed(ctx, table, weight, statistics)?);
+    }
+    let key = &table.bound_layout().key;
+    let is_key_alone = job.columns.iter().all(|column| key.contains(column));
+    if job.holds_key(table) && (is_key_alone || table.rows() <= LONG_PARTITION * table.partition_count(ctx)?) {
+        return job.by_layout(ctx, table);
+    }
+    let described = result_columns(table, of.groups, of.value_columns(table));
+    let obstacle = match is_on_nodes(table) {
+        true => {
+            match Coding::find(table, &job.columns, |columns| DenseGroups::of_nodes(ctx, table, &job.columns[columns]))?
+            {
+                Ok(coding) => return job.counted_on_nodes(ctx, table, &coding.values(), described),
+                Err(obstacle) => obstacle,
             }
-            Err(obstacle) => obstacle,
-        };
-        if holds_key {
-            return self.by_layout(table, groups, variables);
         }
-        let described = result_columns(table, groups, self.of.value_columns(table));
-        let by_groups = obstacle == Obstacle::ManyGroups && !groups.is_empty();
-        let key = described[..if by_groups { groups.len() } else { columns.len() }].iter();
-        let layout = Layout { key: key.map(|column| column.name.clone()).collect(), order: Vec::new() };
-        let source = Select::described(table.source("the table"), columns.iter().copied().zip(described).collect())?;
-        let positions: Vec<usize> = (0..columns.len()).collect();
-        let (groups, variables) = positions.split_at(groups.len());
-        self.by_layout(&Table::build(self.ctx, &source, &layout)?, groups, variables)
+        false => match job.counted(ctx, table)? {
+            Ok(result) => return Ok(result),
+            Err(obstacle) => obstacle,
+        },
+    };
+    if job.holds_key(table) {
+        return job.by_layout(ctx, table);
+    }
+    let by_groups = obstacle == Obstacle::ManyGroups && step.groups > 0;
+    let (job, table) = job.laid_out(ctx, table, described, by_groups)?;
+    job.by_layout(ctx, &table)
+}
+
+impl Task for Job {
+    const NAME: &'static str = "counts by partition";
+    type Remarks = ();
+
+    fn run(&self, ctx: &Context, share: &Table) -> Result<(Table, ())> {
+        let columns = slices(ctx, share, &self.columns)?;
+        let coding = Coding::find(share, &self.columns, |own| {
+            ctx.install(|| DenseGroups::of_share(ctx, columns[own].to_vec()))
+        })?;
+        let counter = coding.ok().map(|coding| Counter::new(coding, columns));
+        let cells = counter.map(|counter| counter.count(ctx, &self.step, |cells| self.step.of_cells(ctx, cells)));
+        Ok((self.merged_alike(ctx, share, cells.transpose()?.unwrap_or_default())?, ()))
+    }
+}
+
+impl Job {
+    fn groups(&self) -> &[usize] {
+        &self.columns[..self.step.groups]
     }
 
-    /// For a table whose key is among the columns, so that no cell spans two partitions.
-    fn by_layout(&self, table: &Table, groups: &[usize], variables: &[usize]) -> Result<Table> {
-        let key = table.key_columns()?;
-        if key == groups {
-            return map_groups(self.ctx, table, variables, self.own.clone(), |rows| {
-                (self.step)(count_within(&rows.starts, &rows.arrays, &rows.arrays)?)
-            });
+    /// Whether the table's key is among the columns, so that no cell spans two partitions.
+    fn holds_key(&self, table: &Table) -> bool {
+        let key = &table.bound_layout().key;
+        !key.is_empty() && key.iter().all(|column| self.columns.contains(column))
+    }
+
+    fn is_by_partition(&self, table: &Table) -> bool {
+        self.step.groups > 0 && table.bound_layout().key == self.groups()
+    }
+
+    fn shares(&self, way: Way) -> Shares {
+        Shares { columns: self.columns.clone(), step: self.step, way }
+    }
+
+    /// The same job on a table of just its columns, as `described`, which is partitioned by the groups or by all.
+    fn laid_out(self, ctx: &Context, table: &Table, described: Vec<Column>, by_groups: bool) -> Result<(Self, Table)> {
+        let key = described[..if by_groups { self.step.groups } else { described.len() }].iter();
+        let layout = Layout { key: key.map(|column| column.name.clone()).collect(), order: Vec::new() };
+        let source =
+            Select::described(table.source("the table"), self.columns.iter().copied().zip(described).collect())?;
+        Ok((Self { columns: (0..self.columns.len()).collect(), ..self }, Table::build(ctx, &source, &layout)?))
+    }
+
+    /// For a table that [holds the key](Self::holds_key).
+    fn by_layout(self, ctx: &Context, table: &Table) -> Result<Table> {
+        if self.is_by_partition(table) {
+            let columns = self.columns[self.step.groups..].to_vec();
+            return EachPartition { columns, own: self.own, making: Making::Levels(self.step) }.result(ctx, table);
         }
-        let columns = [groups, variables].concat();
-        let others: Vec<usize> = (0..columns.len()).filter(|&at| !key.contains(&columns[at])).collect();
-        let parts = table.scan(&columns).map(self.ctx, |bucket| {
-            let _scratch = self.ctx.budget().reserve(bucket.rows() * SCRATCH_BYTES_PER_ROW)?;
-            let cells = count_within(&bucket.partitions.starts, &bucket.batch.columns(&others), bucket.arrays())?;
-            self.partial(Batch { rows: cells.rows(), arrays: cells.arrays })
-        })?;
-        self.merged(table, groups, parts)
+        self.merged(ctx, table, self.shares(Way::Sorted).collect(ctx, table, &[])?.unwrap_or_default())
+    }
+
+    fn counted(&self, ctx: &Context, table: &Table) -> Result<Result<Table, Obstacle>> {
+        let columns = slices(ctx, table, &self.columns)?;
+        let number = |own: Range<usize>| ctx.install(|| DenseGroups::find(ctx, columns[own].to_vec(), 1));
+        let counter = match Coding::find(table, &self.columns, number)? {
+            Ok(coding) => Counter::new(coding, columns),
+            Err(obstacle) => return Ok(Err(obstacle)),
+        };
+        let cells = counter.count(ctx, &self.step, |cells| self.step.of_cells(ctx, cells))?;
+        if self.is_by_partition(table) { self.merged_alike(ctx, table, cells) } else { self.merged(ctx, table, cells) }
+            .map(Ok)
+    }
+
+    fn counted_on_nodes(
+        self,
+        ctx: &Context,
+        table: &Table,
+        coding: &[ArrayRef],
+        described: Vec<Column>,
+    ) -> Result<Table> {
+        if self.is_by_partition(table) {
+            return self.result(ctx, table);
+        }
+        if self.holds_key(table) {
+            return self.merged(ctx, table, self.shares(Way::Counted).collect(ctx, table, coding)?.unwrap_or_default());
+        }
+        if let Some(shares) = self.shares(Way::CountedInPart).collect(ctx, table, coding)? {
+            let cells = ctx.install(|| self.step.of_cells(ctx, added_up(ctx, shares)?))?;
+            return self.merged(ctx, table, vec![cells]);
+        }
+        let (job, table) = self.laid_out(ctx, table, described, false)?;
+        job.merged(ctx, &table, job.shares(Way::Counted).collect(ctx, &table, coding)?.unwrap_or_default())
     }
 
     /// A summary of the weight has the cells as its groups.
-    fn weighed(&self, table: &Table, columns: &[usize], weight: usize, scores: &[Statistic]) -> Result<Vec<Batch>> {
+    fn weighed(&self, ctx: &Context, table: &Table, weight: usize, scores: &[Statistic]) -> Result<Vec<Batch>> {
         let name = |column: usize| table.columns()[column].name.clone();
         let mut names = Vec::new();
         let mut place = |&column: &usize| {
@@ -101,87 +176,57 @@ impl Job<'_> {
                 names.len() - 1
             })
         };
-        let places: Vec<usize> = columns.iter().map(&mut place).collect();
+        let columns: Vec<usize> = self.columns.iter().map(&mut place).collect();
         let mut statistics = vec![Statistic::N, Statistic::NMiss];
         statistics.extend(scores.iter().filter(|score| !matches!(score, Statistic::N | Statistic::NMiss)));
-        let first_statistic = names.len() + 1;
-        let summary = summarize(self.ctx, table, &[name(weight)], &Grouping::By(names), &statistics)?;
-        summary.scan(&(0..summary.columns().len()).collect::<Vec<_>>()).map(self.ctx, |bucket| {
-            let of = |wanted: &Statistic| {
-                let at = statistics.iter().position(|statistic| statistic == wanted).expect("it was computed");
-                &bucket.arrays()[first_statistic + at]
-            };
-            let counts = integers(of(&Statistic::N)).iter().zip(integers(of(&Statistic::NMiss)));
-            let mut arrays = bucket.batch.columns(&places);
-            arrays.push(counts_array(counts.map(|(present, missing)| present + missing).collect()));
-            arrays.extend(scores.iter().map(|score| of(score).clone()));
-            self.partial(Batch { rows: bucket.rows(), arrays })
-        })
+        let first = names.len() + 1;
+        let of =
+            |wanted: &Statistic| first + statistics.iter().position(|known| known == wanted).expect("it is listed");
+        let way = Way::Summarized { counts: [first, first + 1], scores: scores.iter().map(of).collect() };
+        let summary = summarize(ctx, table, &[name(weight)], &Grouping::By(names), &statistics)?;
+        Ok(Shares { columns, step: self.step, way }.collect(ctx, &summary, &[])?.unwrap_or_default())
     }
 
-    /// The step on a share of cells, which come in any order.
-    fn partial(&self, cells: Batch) -> Result<Batch> {
-        let groups = self.of.groups.len();
-        let mut arrays = cells.arrays;
-        let mut starts = vec![0, cells.rows as u32];
-        if groups > 0 {
-            if cells.rows > 1 {
-                arrays = take_all(&arrays, &sorted_rows(&Ordinals::of_key(&arrays[..groups])?).into())?;
-            }
-            starts = run_starts(&arrays[..groups])?;
-        }
-        let starts = ScalarBuffer::from(starts);
-        let made = (self.step)(GroupRows { starts: starts.clone(), arrays: arrays.split_off(groups) })?;
-        intake::claimed(self.ctx, made.keyed(&arrays, &starts)?)
-    }
-
-    /// The steps' results as one table. `groups` are the positions in `table` that they start with.
-    fn merged(&self, table: &Table, groups: &[usize], parts: Vec<Batch>) -> Result<Table> {
-        let columns = result_columns(table, groups, self.own.clone());
-        let (key, own) = columns.split_at(groups.len());
+    /// The steps' results as one table.
+    fn merged(&self, ctx: &Context, table: &Table, parts: Vec<Batch>) -> Result<Table> {
+        let columns = result_columns(table, self.groups(), self.own.clone());
+        let (key, own) = columns.split_at(self.step.groups);
         let key: Vec<String> = key.iter().map(|column| column.name.clone()).collect();
-        let order: Vec<SortKey> = own[..self.order].iter().map(|column| SortKey::ascending(&column.name)).collect();
+        let ordered = if matches!(self.step.goal, Goal::Levels(_)) { &own[..self.step.variables] } else { &[] };
+        let order: Vec<SortKey> = ordered.iter().map(|column| SortKey::ascending(&column.name)).collect();
         let all: Vec<usize> = (0..columns.len()).collect();
         let parts = Batches::resident("the result", columns, parts, None);
         if key.is_empty() {
-            return fetch(self.ctx, &Table::build(self.ctx, &parts, &Layout::default())?, &all, &order, 0..usize::MAX);
+            return fetch(ctx, &Table::build(ctx, &parts, &Layout::default())?, &all, &order, 0..usize::MAX);
         }
-        Table::build(self.ctx, &parts, &Layout { key, order })
+        Table::build(ctx, &parts, &Layout { key, order })
+    }
+
+    /// The same where the groups are the table's partitions, in its buckets.
+    fn merged_alike(&self, ctx: &Context, table: &Table, parts: Vec<Batch>) -> Result<Table> {
+        let (merged, bits) = (self.merged(ctx, table, parts)?, table.bucket_bits());
+        let scan = merged.scan(&Vec::from_iter(0..merged.columns().len()));
+        let aligned = |bucket: usize| scan.read_aligned(bucket, bits)?.claimed(ctx);
+        let buckets = ctx.install(|| (0..1 << bits).map(aligned).collect::<Result<_>>())?;
+        partitioned_alike(ctx, table, merged.columns().to_vec(), buckets)
     }
 }
 
-/// Each partition's distinct values of `sorted`, ascending: the first row of `shown` that has each, and its count.
-fn count_within(starts: &[u32], sorted: &[ArrayRef], shown: &[ArrayRef]) -> Result<GroupRows> {
-    let rows = starts[starts.len() - 1] as usize;
-    let codes = if sorted.is_empty() || rows == 0 { Vec::new() } else { Ordinals::of_key(sorted)?.codes };
-    let (mut firsts, mut counts, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-    let mut level_starts = Vec::with_capacity(starts.len());
-    for pair in starts.windows(2) {
-        level_starts.push(firsts.len() as u32);
-        let Some(codes) = codes.get(pair[0] as usize..pair[1] as usize) else {
-            firsts.push(pair[0]);
-            counts.push(i64::from(pair[1] - pair[0]));
-            continue;
-        };
-        if codes.is_sorted() {
-            let mut row = pair[0];
-            for alike in codes.chunk_by(|a, b| a == b) {
-                firsts.push(row);
-                counts.push(alike.len() as i64);
-                row += alike.len() as u32;
-            }
-            continue;
-        }
-        entries.clear();
-        entries.extend(codes.iter().zip(pair[0]..).map(|(&code, row)| wide_entry(code, row)));
-        parallel::sort_unstable(&mut entries);
-        for alike in entries.chunk_by(|a, b| a >> 32 == b >> 32) {
-            firsts.push(alike[0] as u32);
-            counts.push(alike.len() as i64);
-        }
+/// Each cell of some shares once, with the sum of its counts, which are their last column.
+fn added_up(ctx: &Context, shares: Vec<Batch>) -> Result<Batch> {
+    let cells = intake::join(shares)?;
+    if cells.rows == 0 {
+        return Ok(cells);
     }
-    level_starts.push(firsts.len() as u32);
-    let mut arrays = take_all(shown, &firsts.into())?;
-    arrays.push(counts_array(counts));
-    Ok(GroupRows { starts: level_starts.into(), arrays })
+    let _scratch = ctx.budget().reserve(cells.rows * SCRATCH_BYTES_PER_ROW)?;
+    let (values, counts) = cells.arrays.split_at(cells.arrays.len() - 1);
+    let (ordinals, counts) = (Ordinals::of_key(values)?, integers(&counts[0]));
+    let sorted = sorted_rows(&ordinals);
+    let alike = sorted.chunk_by(|&a, &b| ordinals.codes[a as usize] == ordinals.codes[b as usize]);
+    let (firsts, sums): (Vec<u32>, Vec<i64>) =
+        alike.map(|rows| (rows[0], rows.iter().map(|&row| counts[row as usize]).sum::<i64>())).unzip();
+    let mut arrays = take_all(values, &firsts.into())?;
+    let rows = sums.len();
+    arrays.push(counts_array(sums));
+    Ok(Batch { rows, arrays })
 }

@@ -7,17 +7,18 @@
 use std::ops::Range;
 
 use ahash::AHashMap;
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, new_empty_array};
 use arrow::buffer::ScalarBuffer;
 use rayon::prelude::*;
 
+use super::step::Step;
 use super::{Ends, counts_array};
+use crate::arrays::nested::stored_type;
 use crate::arrays::null_rows;
 use crate::arrays::sort::counts_to_starts;
-use crate::arrays::text::Text;
 use crate::arrays::words::Words;
 use crate::stats::DenseGroups;
-use crate::{Batch, Context, Reservation, Result, parallel};
+use crate::{Batch, Context, Kind, Reservation, Result, Table, parallel};
 
 const SLOT_BITS: u32 = 15;
 const BIN_BITS: u32 = 8;
@@ -38,11 +39,59 @@ pub(super) enum Obstacle {
     ManyGroups,
 }
 
+/// How some columns become a tag and a word.
+pub(super) struct Coding {
+    /// The numbers of all but the last, if there are such.
+    groups: Option<DenseGroups>,
+    /// The codes that serve as words, if the last is text.
+    codes: Option<DenseGroups>,
+}
+
+impl Coding {
+    /// For at least one column of a table. `number` is given which of them to number.
+    pub fn find(
+        table: &Table,
+        columns: &[usize],
+        number: impl Fn(Range<usize>) -> Result<Option<DenseGroups>>,
+    ) -> Result<Result<Self, Obstacle>> {
+        let (last, mut groups, mut codes) = (columns.len() - 1, None, None);
+        if table.rows() == 0 {
+            return Ok(Err(Obstacle::WideValues));
+        }
+        if last > 0 {
+            let Some(found) = number(0..last)? else { return Ok(Err(Obstacle::ManyGroups)) };
+            groups = Some(found);
+        }
+        let column = &table.columns()[columns[last]];
+        if column.kind() == Kind::Text {
+            codes = number(last..last + 1)?;
+        }
+        if codes.is_none() && Words::of(&new_empty_array(&stored_type(&column.data_type))).is_none() {
+            return Ok(Err(Obstacle::WideValues));
+        }
+        Ok(Ok(Self { groups, codes }))
+    }
+
+    /// The distinct values of each column that it numbers.
+    pub fn values(&self) -> Vec<ArrayRef> {
+        self.groups.iter().chain(&self.codes).flat_map(DenseGroups::values).collect()
+    }
+
+    /// The coding that has these [`Self::values`], for some slices of its columns.
+    pub fn within(ctx: &Context, values: &[ArrayRef], columns: &[Vec<ArrayRef>]) -> Result<Self> {
+        let number = |own: Range<usize>| {
+            (!own.is_empty())
+                .then(|| DenseGroups::within(ctx, &values[own.clone()], columns[own].to_vec(), 1))
+                .transpose()
+        };
+        Ok(Self { groups: number(0..columns.len() - 1)?, codes: number(columns.len() - 1..values.len())? })
+    }
+}
+
 /// Some columns, as a tag and a word for each row.
 pub(super) struct Counter {
     groups: Option<DenseGroups>,
     slices: Vec<ArrayRef>,
-    /// The codes that serve as words, if the last column is text.
     codes: Option<DenseGroups>,
 }
 
@@ -94,35 +143,21 @@ impl Binned {
 }
 
 impl Counter {
-    /// Takes the same slices of each column, of which there is at least one.
-    pub fn new(ctx: &Context, mut columns: Vec<Vec<ArrayRef>>) -> Result<Result<Self, Obstacle>> {
-        let slices = columns.pop().expect("there is a column");
-        let Some(first) = slices.first() else { return Ok(Err(Obstacle::WideValues)) };
-        let number = |columns| ctx.install(|| DenseGroups::find(ctx, columns, 1));
-        let (mut groups, mut codes) = (None, None);
-        if !columns.is_empty() {
-            let Some(found) = number(columns)? else { return Ok(Err(Obstacle::ManyGroups)) };
-            groups = Some(found);
-        }
-        if slices.iter().all(|array| matches!(Text::of(array), Some(Text::Dictionary { .. }))) {
-            codes = number(vec![slices.clone()])?;
-        }
-        if codes.is_none() && Words::of(&first.slice(0, 0)).is_none() {
-            return Ok(Err(Obstacle::WideValues));
-        }
-        Ok(Ok(Self { groups, slices, codes }))
+    /// Takes the slices that were coded, of which there is at least one.
+    pub fn new(Coding { groups, codes }: Coding, mut columns: Vec<Vec<ArrayRef>>) -> Self {
+        Self { groups, slices: columns.pop().expect("there is a column"), codes }
     }
 
-    /// What `each` makes of shares of the cells, given their columns and counts in no set order. With `extremes`,
-    /// values that cannot be among them may be left out.
+    /// What `each` makes of shares of the cells, given their columns and counts in no set order. Values that `step`
+    /// would drop may be left out.
     pub fn count(
         &self,
         ctx: &Context,
-        extremes: Option<Ends>,
+        step: &Step,
         each: impl Fn(Batch) -> Result<Batch> + Sync,
     ) -> Result<Vec<Batch>> {
         ctx.install(|| {
-            let unwanted = extremes.map(|ends| self.unwanted_words(ends));
+            let unwanted = step.extremes().filter(|_| step.variables == 1).map(|ends| self.unwanted_words(ends));
             let progress = ctx.progress("computing", self.slices.iter().map(|array| array.len()).sum());
             let task = |slices: Range<usize>| {
                 let rows = self.slices[slices.clone()].iter().map(|array| array.len()).sum();

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::arrays::ordinals::Ordinals;
 use crate::stats::GroupRows;
 use crate::{Result, parallel};
 
 /// What ranks a level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RankedBy {
     /// Its values.
     Value,
@@ -16,7 +18,7 @@ pub enum RankedBy {
 }
 
 /// How many levels are wanted from each end of a ranking. Of levels that tie, the lower value comes first at both.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Ends {
     /// What ranks a level.
     pub by: RankedBy,

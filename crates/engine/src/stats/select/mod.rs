@@ -1,6 +1,10 @@
 //! Finding the values at given ranks without sorting them all.
 
+mod narrowing;
+
 use rayon::prelude::*;
+
+pub use narrowing::Narrowing;
 
 use crate::arrays::gather::join_slices;
 use crate::arrays::words::{NO_BOUNDS, join_bounds};
@@ -21,12 +25,7 @@ impl Selection {
     /// gives the ranks, which count from 0.
     pub fn new(slices: &[&[f64]], ranks_of: impl FnOnce(usize) -> Vec<usize>) -> Self {
         let rows: usize = slices.iter().map(|slice| slice.len()).sum();
-        let sorted_ranks = |present: usize| {
-            let mut ranks = ranks_of(present);
-            ranks.sort_unstable();
-            ranks.dedup();
-            ranks
-        };
+        let sorted_ranks = |present: usize| ascending(ranks_of(present));
         let (present, ranks, mut words, positions) = if rows <= SPLIT_ROWS {
             let mut words = Vec::with_capacity(rows);
             slices.iter().for_each(|slice| words.extend(present_words(slice)));
@@ -50,6 +49,12 @@ impl Selection {
     pub fn at(&self, rank: usize) -> f64 {
         self.values[self.ranks.partition_point(|&other| other < rank)]
     }
+}
+
+fn ascending(mut ranks: Vec<usize>) -> Vec<usize> {
+    ranks.sort_unstable();
+    ranks.dedup();
+    ranks
 }
 
 fn present_words(values: &[f64]) -> impl Iterator<Item = i64> {
