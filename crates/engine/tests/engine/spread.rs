@@ -1,9 +1,10 @@
 //! Tables on workers against the same in one process.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use arrow::array::ArrayRef;
-use maser_engine::{Context, KeyValue, Layout, Source, Stack, Table, fetch};
+use maser_engine::{ClaimedLayout, Context, KeyValue, Layout, Source, Stack, Subset, Table, fetch};
 use proptest::prelude::*;
 
 use crate::generate::unpacked;
@@ -100,4 +101,23 @@ fn a_failure_at_any_request_leaves_nothing_behind() {
         outcome.ok()
     });
     assert_eq!(rows, Some(70_100));
+}
+
+#[test]
+fn a_claimed_layout_is_checked_across_workers() {
+    let (alone, by_key) = (context(2), layout(&["k"], &[]));
+    let table = Table::build(&alone, &*source("keys", vec![("k", integers(0..70_000))]), &by_key).unwrap();
+    let claim = ClaimedLayout { layout: by_key.clone(), bucket_bits: table.bucket_bits(), origin: None };
+    let (_workers, ctx) = Workers::start(2, usize::MAX);
+    let in_order = integers_of(&all_rows(&alone, &table), "k");
+    let changes: [fn(&mut [i64]); 3] = [|_| {}, |keys| keys.rotate_left(50_000), |keys| keys.swap(25_000, 60_000)];
+    for change in changes {
+        let mut keys = in_order.clone();
+        change(&mut keys);
+        let rows = source("rows", vec![("k", integers(keys))]);
+        let halves = [0..20_000, 20_000..usize::MAX].map(|half| Arc::new(Subset::range(rows.clone(), half)) as _);
+        let claimed = Stack::new("halves", halves.to_vec()).unwrap().with_claim(Some(claim.clone()));
+        let [found, expected] = [&ctx, &alone].map(|ctx| Table::build_on_workers(ctx, &claimed, &by_key).unwrap());
+        assert!(found.is_spread() && contents(&ctx, &found) == contents(&alone, &expected));
+    }
 }
