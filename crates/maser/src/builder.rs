@@ -15,8 +15,7 @@ use crate::{CancelToken, Convert, Input, Inspection, Level, Load, Result, Sessio
 /// Clones are cheap and share all three.
 #[derive(Clone)]
 pub struct Maser {
-    ctx: Context,
-    observer: Arc<Callbacks>,
+    pub(crate) ctx: Context,
 }
 
 impl Maser {
@@ -53,10 +52,11 @@ impl Maser {
     /// Opens a session for program text.
     ///
     /// It has its own table names and its own threads, so that its long steps hold up nobody else. It shares
-    /// the memory limit, cancel token and callbacks.
+    /// the memory limit, cancel token, callbacks and any workers.
     pub fn session(&self) -> Result<Session> {
         let (threads, budget) = (self.ctx.threads(), self.ctx.budget().clone());
-        Ok(Session::new(context(threads, budget, self.cancel_token().clone(), self.observer.clone())?))
+        let engine = engine(threads, budget, self.cancel_token().clone(), self.ctx.observer())?;
+        Ok(Session::new(self.ctx.with_engine(engine)))
     }
 
     /// The token that cancels this value's work, and that of its tables and sessions.
@@ -66,7 +66,7 @@ impl Maser {
 
     /// The same threads and memory under another token, to cancel one job among several.
     pub fn with_cancel_token(&self, token: CancelToken) -> Self {
-        Self { ctx: self.ctx.with_cancel(token), observer: self.observer.clone() }
+        Self { ctx: self.ctx.with_cancel(token) }
     }
 
     /// The bytes that tables and running work hold now. A buffer that tables share counts once.
@@ -127,14 +127,13 @@ impl Builder {
     pub fn build(self) -> Result<Maser> {
         let threads = self.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
         let budget = self.memory_limit.map_or_else(Budget::default, Budget::new);
-        let observer = Arc::new(self.callbacks);
-        Ok(Maser { ctx: context(threads, budget, self.cancel, observer.clone())?, observer })
+        let engine = engine(threads, budget, self.cancel, Arc::new(self.callbacks))?;
+        Ok(Maser { ctx: Context::new(engine, Files::local()) })
     }
 }
 
-fn context(threads: usize, budget: Budget, cancel: CancelToken, observer: Arc<Callbacks>) -> Result<Context> {
-    let engine = maser_engine::Context::new(threads, budget)?.with_cancel(cancel).with_observer(observer);
-    Ok(Context::new(engine, Files::local()))
+fn engine(threads: usize, budget: Budget, cancel: CancelToken, observer: Arc<dyn Observer>) -> Result<maser_engine::Context> {
+    Ok(maser_engine::Context::new(threads, budget)?.with_cancel(cancel).with_observer(observer))
 }
 
 /// How far a task has come.

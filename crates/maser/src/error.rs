@@ -26,6 +26,10 @@ pub enum Error {
     /// An error in program text, with its place there.
     #[error(transparent)]
     Program(#[from] ProgramError),
+    /// A worker could not start, or could not be joined.
+    #[cfg(feature = "cluster")]
+    #[error(transparent)]
+    Cluster(#[from] crate::ClusterError),
     /// A [`Partition`](crate::Partition)'s column was read as a type that it does not have.
     #[error("column `{name}` is {found}, not {wanted}")]
     ColumnType {

@@ -36,6 +36,8 @@
 mod aggregate;
 mod analysis;
 mod builder;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod convert;
 mod counting;
 mod distribution;
@@ -55,6 +57,8 @@ mod upkeep;
 
 pub use arrow;
 pub use maser_actions::{Error as ActionError, InspectedColumn, Inspection, Method, Threshold};
+#[cfg(feature = "cluster")]
+pub use maser_cluster::{Error as ClusterError, Security, Worker};
 pub use maser_engine::{CancelToken, Error as EngineError, Kernel, Level, Statistic};
 pub use maser_lang::{Error as ProgramError, ErrorKind as ProgramErrorKind, Location};
 #[cfg(feature = "sql")]

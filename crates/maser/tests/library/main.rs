@@ -6,6 +6,8 @@ mod partitions;
 mod sessions;
 mod tables;
 mod upkeep;
+#[cfg(feature = "cluster")]
+mod workers;
 
 use std::sync::Arc;
 
