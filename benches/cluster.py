@@ -84,7 +84,7 @@ class Runner:
         return self.printed(program, options).stdout
 
     def bytes_sent(self, program: str, options: list[str]) -> int:
-        note = re.search(r"the nodes sent each other ([\d,]+) bytes", self.printed(program, options).stderr)
+        note = re.search(r"The nodes sent each other ([\d,]+) bytes", self.printed(program, options).stderr)
         assert note
         return int(note[1].replace(",", ""))
 

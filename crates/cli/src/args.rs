@@ -20,6 +20,8 @@ pub struct Args {
     pub settings: Settings,
     #[command(flatten)]
     pub connection: Connection,
+    #[command(flatten)]
+    pub cluster: crate::cluster::Options,
 }
 
 #[derive(Subcommand)]
@@ -54,6 +56,8 @@ pub enum Command {
     #[cfg(feature = "server")]
     #[command(subcommand)]
     User(crate::user::Command),
+    /// Holds tables and works on them for commands that name it in --workers
+    Worker(crate::cluster::WorkerArgs),
 }
 
 #[derive(clap::Args)]
@@ -97,6 +101,10 @@ pub struct Connection {
 }
 
 impl Connection {
+    pub fn is_given(&self) -> bool {
+        self.connect.is_some()
+    }
+
     /// Ends the command, as wrong usage, if these options would be passed over.
     pub fn refuse_unless_for(&self, command: Option<&Command>) {
         if self.connect.is_none() {

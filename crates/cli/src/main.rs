@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod cluster;
 #[cfg(feature = "server")]
 mod connect;
 mod convert;
@@ -27,6 +28,7 @@ use maser_engine::Budget;
 use maser_storage::Files;
 
 use crate::args::{Args, Command, Connection, Format, Limits, Settings};
+use crate::cluster::Workers;
 use crate::log::Log;
 use crate::output::Stdio;
 use crate::session::{Outcome, Request, Runner, Session};
@@ -48,22 +50,29 @@ fn main() -> ExitCode {
 
 fn execute(args: Args, log: &Arc<Log>) -> Result<ExitCode, Fatal> {
     args.connection.refuse_unless_for(args.command.as_ref());
+    args.cluster.refuse_unless_for(args.command.as_ref(), args.connection.is_given());
+    let workers = args.cluster.join(log)?;
     match args.command {
         Some(Command::Run { files, html, settings }) => {
-            with_session(&args.settings.followed_by(settings), &args.connection, log, |session| {
+            with_session(&args.settings.followed_by(settings), &args.connection, &workers, log, |session| {
                 run::run(&files, html.as_deref(), session)
             })
+            .inspect(|status| workers.note_traffic(*status, log))
         }
         Some(Command::Check { paths, settings }) => {
             let settings = args.settings.followed_by(settings);
-            with_session(&settings, &args.connection, log, |session| check::check(&paths, &settings.variables, session))
+            with_session(&settings, &args.connection, &workers, log, |session| {
+                check::check(&paths, &settings.variables, session)
+            })
         }
         Some(Command::Convert(convert)) => {
             if !args.settings.variables.is_empty() || args.settings.output.is_some() {
                 args::refuse("convert takes neither --set nor --output");
             }
             let ctx = context(args.settings.limits.followed_by(convert.limits), log)?;
-            convert::run(convert, &ctx).map(|()| ExitCode::SUCCESS)
+            convert::run(convert, &workers.added_to(ctx))
+                .map(|()| ExitCode::SUCCESS)
+                .inspect(|status| workers.note_traffic(*status, log))
         }
         Some(Command::Inspect(mut inspect)) => {
             if !args.settings.variables.is_empty()
@@ -77,20 +86,24 @@ fn execute(args: Args, log: &Arc<Log>) -> Result<ExitCode, Fatal> {
             inspect::run(inspect, &ctx).map(|()| ExitCode::SUCCESS)
         }
         #[cfg(feature = "server")]
-        Some(Command::Serve(serve)) => serve::run(serve, args.settings, log).map(|()| ExitCode::SUCCESS),
+        Some(Command::Serve(serve)) => serve::run(serve, args.settings, workers, log).map(|()| ExitCode::SUCCESS),
         #[cfg(feature = "server")]
         Some(Command::User(command)) => user::run(command, log).map(|()| ExitCode::SUCCESS),
-        None => with_session(&args.settings, &args.connection, log, shell::run),
+        Some(Command::Worker(worker)) => {
+            cluster::run_worker(worker, args.settings, &args.cluster, log).map(|()| ExitCode::SUCCESS)
+        }
+        None => with_session(&args.settings, &args.connection, &workers, log, shell::run),
     }
 }
 
 fn with_session(
     settings: &Settings,
     connection: &Connection,
+    workers: &Workers,
     log: &Arc<Log>,
     work: impl FnOnce(&mut Session) -> Result<ExitCode, Fatal>,
 ) -> Result<ExitCode, Fatal> {
-    let mut session = start_session(settings, connection, log)?;
+    let mut session = start_session(settings, connection, workers, log)?;
     let status = set_variables(&settings.variables, &mut session).and_then(|()| work(&mut session));
     session.close();
     status
@@ -106,8 +119,13 @@ fn context(limits: Limits, log: &Arc<Log>) -> Result<Context, Fatal> {
     Ok(Context::new(engine, Files::local()))
 }
 
-fn start_session(settings: &Settings, connection: &Connection, log: &Arc<Log>) -> Result<Session, Fatal> {
-    let (ctx, format) = (context(settings.limits, log)?, settings.output.unwrap_or_default());
+fn start_session(
+    settings: &Settings,
+    connection: &Connection,
+    workers: &Workers,
+    log: &Arc<Log>,
+) -> Result<Session, Fatal> {
+    let (ctx, format) = (workers.added_to(context(settings.limits, log)?), settings.output.unwrap_or_default());
     let console = Stdio::new(Arc::clone(log));
     if let Some(url) = connection.checked_url(settings.limits) {
         #[cfg(feature = "server")]

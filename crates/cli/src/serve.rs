@@ -15,6 +15,7 @@ use signal_hook::iterator::Signals;
 
 use crate::Fatal;
 use crate::args::{self, Settings};
+use crate::cluster::Workers;
 use crate::log::Log;
 
 #[derive(clap::Args)]
@@ -59,7 +60,7 @@ pub struct Args {
     limits: args::Limits,
 }
 
-pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
+pub fn run(args: Args, before: Settings, workers: Workers, log: &Arc<Log>) -> Result<(), Fatal> {
     if !before.variables.is_empty() || before.output.is_some() {
         args::refuse("serve takes neither --set nor --output");
     }
@@ -74,6 +75,7 @@ pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
         users: args.users,
         caslibs: args.caslibs.into_iter().map(|(name, folder)| (name, folder.into())).collect(),
         state: args.state,
+        workers: workers.0,
         threads: own.threads.map_or(defaults.threads, usize::from),
         budget: own.memory.map_or(defaults.budget, Budget::new),
         limits: Limits {
@@ -93,7 +95,7 @@ pub fn run(args: Args, before: Settings, log: &Arc<Log>) -> Result<(), Fatal> {
     // A file that passes the system's limit on size then fails one write, and does not end the process.
     let _caught = Signals::new([SIGXFSZ])?;
     let server = Server::start(options).map_err(|error| match error {
-        maser_server::Error::Exposed(_) => args::refuse(error),
+        maser_server::Error::Exposed(_) | maser_server::Error::StateOnWorkers => args::refuse(error),
         error => error,
     })?;
     let mut signals = Signals::new([SIGINT, SIGTERM])?;

@@ -132,7 +132,12 @@ impl Builder {
     }
 }
 
-fn engine(threads: usize, budget: Budget, cancel: CancelToken, observer: Arc<dyn Observer>) -> Result<maser_engine::Context> {
+fn engine(
+    threads: usize,
+    budget: Budget,
+    cancel: CancelToken,
+    observer: Arc<dyn Observer>,
+) -> Result<maser_engine::Context> {
     Ok(maser_engine::Context::new(threads, budget)?.with_cancel(cancel).with_observer(observer))
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use chrono::{SecondsFormat, Utc};
 use maser_actions::Catalog;
+use maser_actions::nodes::transport;
 use maser_engine::{Budget, Level, Observer};
 use maser_lang::{Session, Site, SiteOptions};
 
@@ -13,7 +14,7 @@ use crate::connect::Host;
 use crate::login::Logins;
 use crate::refusal::Refusal;
 use crate::sessions::Sessions;
-use crate::{Limits, Options, Result, Transport, rest, state};
+use crate::{Error, Limits, Options, Result, Transport, rest, state};
 
 /// How much of a session's identifier the log shows: enough to tell sessions apart, and not to use one.
 const LOGGED_SESSION_CHARS: usize = 8;
@@ -28,6 +29,7 @@ pub(crate) struct App {
     pub(crate) budget: Budget,
     pub(crate) is_proxied: bool,
     pub(crate) threads: usize,
+    workers: Option<Arc<dyn transport::Transport>>,
     log: Arc<dyn Observer>,
 }
 
@@ -43,6 +45,7 @@ impl App {
             budget: options.budget.clone(),
             is_proxied: matches!(options.transport, Transport::Proxied),
             threads: options.threads,
+            workers: options.workers.clone(),
             log: Arc::clone(&options.log),
         })
     }
@@ -54,7 +57,11 @@ impl App {
 
     /// Each session has threads of its own. Rayon never preempts, so a shared pool would make short work wait.
     pub(crate) fn start_session(&self, user: &str) -> maser_lang::Result<Session> {
-        self.site.session(user, maser_engine::Context::new(self.threads, self.budget.clone())?)
+        let mut session = self.site.session(user, maser_engine::Context::new(self.threads, self.budget.clone())?)?;
+        if let Some(workers) = &self.workers {
+            session.set_context(session.context().with_workers(Arc::clone(workers)));
+        }
+        Ok(session)
     }
 
     /// Logs that an action or a program has ended. `name` and `outcome` are the server's own words, never a client's.
@@ -71,6 +78,7 @@ impl App {
 /// The saved tables, and the caslibs, none of which may hold a file of the server's own.
 fn site(options: &Options) -> Result<Site> {
     let (catalog, personal) = match &options.state {
+        Some(_) if options.workers.is_some() => return Err(Error::StateOnWorkers),
         Some(folder) => {
             let ctx = maser_engine::Context::new(options.threads, options.budget.clone());
             let (catalog, personal) = state::open(folder, &ctx.map_err(maser_lang::Error::from)?)?;

@@ -31,6 +31,9 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// A state folder holds only tables of the server's own memory.
+    #[error("--state cannot keep tables that lie on --workers; save them to a caslib instead")]
+    StateOnWorkers,
     /// A user's name or password is not allowed.
     #[error("{0}")]
     User(String),

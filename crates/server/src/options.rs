@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use maser_actions::nodes::transport;
 use maser_engine::{Budget, Observer};
 
 use crate::connect::Host;
@@ -21,6 +22,8 @@ pub struct Options {
     pub caslibs: Vec<(String, PathBuf)>,
     /// Where shared tables are saved as they change.
     pub state: Option<PathBuf>,
+    /// Where tables are kept, if not in this process.
+    pub workers: Option<Arc<dyn transport::Transport>>,
     /// How many threads each session has.
     pub threads: usize,
     /// The memory that all sessions share.
@@ -78,6 +81,7 @@ impl Default for Options {
             users: None,
             caslibs: Vec::new(),
             state: None,
+            workers: None,
             threads: std::thread::available_parallelism().map_or(1, usize::from),
             budget: Budget::default(),
             limits: Limits::default(),

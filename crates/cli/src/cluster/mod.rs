@@ -4,6 +4,7 @@
 mod network;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use indicatif::HumanCount;
@@ -54,7 +55,9 @@ impl Options {
     pub fn refuse_unless_for(&self, command: Option<&Command>, is_connected: bool) {
         let (has_workers, is_secured) = (!self.workers.is_empty(), self.cluster_ca.is_some() || self.private_network);
         match command {
-            Some(Command::Worker(_)) if has_workers => refuse("a worker takes no --workers: its coordinator names them"),
+            Some(Command::Worker(_)) if has_workers => {
+                refuse("a worker takes no --workers: its coordinator names them")
+            }
             Some(Command::Worker(_)) => {}
             _ if !has_workers && is_secured => refuse("--cluster-ca and --private-network apply only with --workers"),
             _ if !has_workers => {}
@@ -80,9 +83,10 @@ impl Workers {
         }
     }
 
-    pub fn note_traffic(&self, log: &Log) {
-        if let Some(transport) = &self.0 {
-            log.log(Level::Note, &format!("the nodes sent each other {} bytes", HumanCount(transport.bytes_sent())));
+    /// After a failure, the error stays the last thing in the log.
+    pub fn note_traffic(&self, status: ExitCode, log: &Log) {
+        if let Some(transport) = self.0.as_ref().filter(|_| status == ExitCode::SUCCESS) {
+            log.log(Level::Note, &format!("The nodes sent each other {} bytes.", HumanCount(transport.bytes_sent())));
         }
     }
 }
