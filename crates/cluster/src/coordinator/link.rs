@@ -14,6 +14,8 @@ use crate::dial::Route;
 
 /// How long statements wait for a lost worker to answer a new try. The try itself goes on.
 const RETURN_TIME: Duration = Duration::from_secs(2);
+/// How long a statement waits for a worker to confirm its seat. One that is slower still counts, until pings find it silent.
+const CONFIRM_TIME: Duration = Duration::from_secs(1);
 
 type Joining = Shared<BoxFuture<'static, Result<Arc<Seat>, String>>>;
 
@@ -40,15 +42,20 @@ impl Link {
         self.attempt().0.peek()?.clone().ok()
     }
 
-    /// A seat that is not lost, after a new try if need be, or why there is none.
-    pub fn revive(&self, runtime: &Handle) -> impl Future<Output = Result<Arc<Seat>, String>> + use<> {
-        let mut latest = self.attempt();
-        if latest.0.peek().is_some_and(|seat| seat.as_ref().map_or(true, |seat| seat.loss().is_some())) {
-            *latest = attempt(&self.address, &self.route, runtime);
+    /// A seat that is not known to be lost, after a new try if need be, or why there is none.
+    pub async fn revive(&self, runtime: &Handle) -> Result<Arc<Seat>, String> {
+        // A worker that has just died would be heard of in a moment anyway, but a statement would fail in that moment.
+        if let Some(seat) = self.seat().filter(|seat| seat.loss().is_none()) {
+            until(Instant::now() + CONFIRM_TIME, runtime.spawn(seat.confirm()), runtime).await;
         }
-        let _inside = runtime.enter();
-        let joined = timeout_at(latest.1 + RETURN_TIME, latest.0.clone());
-        joined.map(|outcome| outcome.unwrap_or_else(|_| Err("it does not answer".to_owned())))
+        let (joining, began) = {
+            let mut latest = self.attempt();
+            if latest.0.peek().is_some_and(|seat| seat.as_ref().map_or(true, |seat| seat.loss().is_some())) {
+                *latest = attempt(&self.address, &self.route, runtime);
+            }
+            latest.clone()
+        };
+        until(began + RETURN_TIME, joining, runtime).await.unwrap_or_else(|| Err("it does not answer".to_owned()))
     }
 
     /// Records whether statements must do without the worker, and says if that is news.
@@ -66,4 +73,14 @@ fn attempt(address: &Arc<str>, route: &Route, runtime: &Handle) -> (Joining, Ins
     let joining = task.map(|outcome| outcome.unwrap_or_else(|cause| Err(cause.to_string()))).boxed().shared();
     runtime.spawn(joining.clone());
     (joining, Instant::now())
+}
+
+/// The outcome, if it comes before the deadline on the runtime's clock.
+fn until<F: Future>(
+    deadline: Instant,
+    future: F,
+    runtime: &Handle,
+) -> impl Future<Output = Option<F::Output>> + use<F> {
+    let _inside = runtime.enter();
+    timeout_at(deadline, future).map(Result::ok)
 }

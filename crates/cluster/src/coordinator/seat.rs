@@ -15,8 +15,8 @@ use url::Url;
 
 use crate::dial::{Route, exchange};
 use crate::error::root_cause;
-use crate::frames::{Chunks, broken, gone};
-use crate::worker::{JOIN, Welcome};
+use crate::frames::{Chunks, broken, gone, json};
+use crate::worker::{CONFIRM, JOIN, Welcome};
 
 pub(crate) type Errand = Shared<BoxFuture<'static, ()>>;
 
@@ -56,6 +56,17 @@ impl Seat {
             }
         });
         Ok(seat)
+    }
+
+    /// Asks whether the worker still keeps the seat, and gives it up if not.
+    pub async fn confirm(self: Arc<Self>) {
+        let question = Action::new(CONFIRM, json(&self.node));
+        let answer = async {
+            FlightServiceClient::new(self.channel.clone()).do_action(question).await?.get_mut().message().await
+        };
+        if answer.await.is_err() {
+            self.lose(gone(&self.node));
+        }
     }
 
     /// Gives the seat up. The first reason stays.

@@ -1,4 +1,4 @@
-//! The Arrow Flight service: `DoAction` seats a coordinator, and `DoExchange` answers one request.
+//! The Arrow Flight service: `DoAction` takes or confirms a seat, and `DoExchange` answers one request.
 
 use std::sync::Arc;
 
@@ -20,6 +20,9 @@ use crate::frames::json;
 /// The action that takes a seat. Its body is the worker's address, and its stream stays open while the seat is kept.
 pub(crate) const JOIN: &str = "join";
 
+/// The action that fails unless the seat is still kept. Its body is the [`Node`].
+pub(crate) const CONFIRM: &str = "confirm";
+
 /// The one result of [`JOIN`].
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Welcome {
@@ -39,6 +42,16 @@ type Results<T> = BoxStream<'static, Result<T, Status>>;
 impl Service {
     pub fn new(seats: Arc<Seats>) -> Self {
         Self { seats, identity: Uuid::new_v4() }
+    }
+
+    fn join(&self, address: &str, coordinator: String) -> Answer<Results<arrow_flight::Result>> {
+        let ticket = self.seats.take(address, coordinator).map_err(|cause| Status::internal(cause.to_string()))?;
+        let welcome = json(&Welcome { node: ticket.node.clone(), worker: self.identity.as_u128() });
+        let held = stream::once(async move {
+            let _ticket = ticket;
+            std::future::pending().await
+        });
+        Ok(Response::new(stream::iter([Ok(arrow_flight::Result::new(welcome))]).chain(held).boxed()))
     }
 }
 
@@ -63,17 +76,14 @@ impl FlightService for Service {
     async fn do_action(&self, call: Request<Action>) -> Answer<Self::DoActionStream> {
         let coordinator = call.remote_addr().map_or_else(|| "an unknown address".to_owned(), |from| from.to_string());
         let action = call.into_inner();
-        if action.r#type != JOIN {
-            return unserved();
+        match action.r#type.as_str() {
+            JOIN => self.join(str::from_utf8(&action.body).map_err(invalid)?, coordinator),
+            CONFIRM if self.seats.has(&serde_json::from_slice(&action.body).map_err(invalid)?) => {
+                Ok(Response::new(stream::empty().boxed()))
+            }
+            CONFIRM => Err(Status::not_found("no such seat")),
+            _ => unserved(),
         }
-        let address = str::from_utf8(&action.body).map_err(invalid)?;
-        let ticket = self.seats.take(address, coordinator).map_err(|cause| Status::internal(cause.to_string()))?;
-        let welcome = json(&Welcome { node: ticket.node.clone(), worker: self.identity.as_u128() });
-        let held = stream::once(async move {
-            let _ticket = ticket;
-            std::future::pending().await
-        });
-        Ok(Response::new(stream::iter([Ok(arrow_flight::Result::new(welcome))]).chain(held).boxed()))
     }
 
     async fn do_exchange(&self, call: Request<Streaming<FlightData>>) -> Answer<Self::DoExchangeStream> {

@@ -16,7 +16,7 @@ use tonic::service::InterceptorLayer;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
 
-pub(crate) use self::flight::{JOIN, Welcome};
+pub(crate) use self::flight::{CONFIRM, JOIN, Welcome};
 pub(crate) use self::seats::Seats;
 use crate::dial::{CONNECTION_WINDOW, FRAME_BYTES, PATIENCE, STREAM_WINDOW};
 use crate::error::root_cause;

@@ -59,6 +59,10 @@ impl Seats {
         Ok(Ticket { node, coordinator, seats: self.clone() })
     }
 
+    pub(super) fn has(&self, node: &Node) -> bool {
+        self.taken().contains_key(&node.incarnation)
+    }
+
     /// Starts to answer a request. Dropping the answer cancels the work.
     pub fn answer(&self, node: Node, request: Message) -> BoxStream<'static, Frame> {
         let Some(Seat { handler, traffic }) = self.taken().get(&node.incarnation).cloned() else {

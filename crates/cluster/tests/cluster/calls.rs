@@ -85,6 +85,17 @@ fn a_stopped_worker_is_lost_and_returns_as_another_incarnation() {
 }
 
 #[test]
+fn a_worker_that_stopped_between_statements_is_not_counted_on() {
+    let ((first, _), (second, _)) = (start(), start());
+    let cluster = connect(&[&first, &second], &security()).unwrap();
+    let nodes = cluster.workers().unwrap();
+    second.stop();
+    assert_eq!(cluster.workers().unwrap(), nodes[..1]);
+    first.stop();
+    assert!(matches!(cluster.workers(), Err(Fault::NoWorkers(_))));
+}
+
+#[test]
 fn each_coordinator_has_its_own_seat_until_it_goes() {
     let (worker, events) = start();
     let [leaving, staying] = [(); 2].map(|()| connect(&[&worker], &security()).unwrap());
