@@ -94,6 +94,8 @@ pub fn run(args: Args, before: Settings, workers: Workers, log: &Arc<Log>) -> Re
     _ = setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files });
     // A file that passes the system's limit on size then fails one write, and does not end the process.
     let _caught = Signals::new([SIGXFSZ])?;
+    #[cfg(target_os = "linux")]
+    use_small_pages();
     let server = Server::start(options).map_err(|error| match error {
         maser_server::Error::Exposed(_) | maser_server::Error::StateOnWorkers => args::refuse(error),
         error => error,
@@ -107,6 +109,14 @@ pub fn run(args: Args, before: Settings, workers: Workers, log: &Arc<Log>) -> Re
     signals.forever().next();
     server.stop();
     Ok(())
+}
+
+/// Each session's threads have small heaps of their own. In huge pages those take twice the memory, and creep upward.
+#[cfg(target_os = "linux")]
+fn use_small_pages() {
+    let (on, unused): (libc::c_ulong, libc::c_ulong) = (1, 0);
+    // SAFETY: the call takes only numbers, and changes no contents of memory. If it fails, the pages stay as they are.
+    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, on, unused, unused, unused) };
 }
 
 /// The allocator does so only in the course of later work, and a server that has dropped a table may have none.
