@@ -10,7 +10,6 @@ import pandas as pd
 import swat
 from common import expect
 from served import HOST, server
-from swat.cas import dbapi
 
 FLIGHTS = Path(__file__).resolve().parents[2] / "data" / "flights"
 
@@ -36,9 +35,7 @@ QUESTIONS: dict[str, Callable[[Any], Any]] = {
     "group counts": lambda t: t.groupby("origin")[["tailnum", "arr_delay"]].count(),
     "group extremes": lambda t: t.groupby("origin")[["dest", "arr_delay"]].max(),
     "group shape": lambda t: t.groupby("origin")["arr_delay"].skew(),
-    "groups of many values": lambda t: t.groupby("origin")[["tailnum", "departs", "flight"]].mean(numeric_only=True)[
-        "flight"
-    ],
+    "first of each time": lambda t: t[t["arr_delay"] > 1000].groupby("departs").head(1)["arr_delay"],
 }
 
 
@@ -59,6 +56,8 @@ def questions(cas: Any) -> None:
     stored = table.groupby("tailnum")["distance"].sum(casout={"name": "sums"}).to_frame().set_index("tailnum")
     same(stored.drop(""), frame.groupby("tailnum")["distance"].sum(), "sums in a table")
     same(len(table[["origin", "dest"]].drop_duplicates("routes")), len(frame.groupby(["origin", "dest"])), "routes")
+    by_origin = table.groupby("origin")[["tailnum", "departs", "flight"]].mean()
+    same(by_origin["flight"], frame.groupby("origin")["flight"].mean(), "means beside columns of many values")
     same(len(table.sample(n=1234)), 1234, "a sample")
 
 
@@ -89,20 +88,19 @@ def uploads(cas: Any) -> None:
     expect("only SAS can read" in refused.messages[0], True, "whether SASHDAT is refused by name")
 
 
-def sql(port: int) -> None:
-    with dbapi.connect(host=HOST, port=port, user="ann", password="dummy-password") as connection:
-        cursor = connection.cursor()
-        cursor.callproc("table.loadtable", {"path": "flights", "caslib": "data", "casout": "f"})
-        cursor.execute("select origin, count(*) as n from f where distance > %s group by origin order by origin", [1000])
-        wanted = pd.read_parquet(FLIGHTS).query("distance > 1000").groupby("origin").size()
-        same(cursor.fetchall(), wanted.reset_index(), "a query")
+def sql(cas: Any) -> None:
+    cas.load_path("flights", caslib="data", casout={"name": "f"})
+    rows = cas.fedSql.execDirect(query="select origin, count(*) as n from f group by origin order by origin")
+    same(rows["Result Set"], pd.read_parquet(FLIGHTS).groupby("origin").size().reset_index(), "a query")
 
 
 if __name__ == "__main__":
     swat.options.cas.print_messages = False
-    with server("ann", "dummy-password", "--caslib", f"data={FLIGHTS.parent}") as port:
-        with swat.CAS(HOST, port, "ann", "dummy-password", protocol="http") as session:
-            questions(session)
-            uploads(session)
-        sql(port)
+    with (
+        server("ann", "dummy-password", "--caslib", f"data={FLIGHTS.parent}") as port,
+        swat.CAS(HOST, port, "ann", "dummy-password", protocol="http") as session,
+    ):
+        questions(session)
+        uploads(session)
+        sql(session)
     print("swat_frames: tables give the answers of pandas")

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow::array::Int64Array;
-use maser_actions::{CrossTab, Distinct, Frequency, GroupBy, Ranking, Scope, TopK, Weight};
-use maser_engine::{Column, Statistic};
+use arrow::array::{Float64Array, Int64Array};
+use maser_actions::{Context, CrossTab, Distinct, Frequency, GroupBy, Ranking, Scope, TopK, Weight};
+use maser_engine::{Column, Frame, Statistic};
 
 use super::groups::{Figures, Presentation, with_formatted};
 use super::input::{INPUTS, Input, TABLE, VARIABLE};
 use super::output::CAS_OUT;
 use super::statistics::{GROUP_LIMIT, MISSING};
 use super::{Action, Call, Kind, Parameter};
-use crate::cas::value::COUNT;
+use crate::cas::value::{COUNT, NUMBER, is_temporal};
 use crate::{Error, Result};
 
 const RAW: Parameter = Parameter::new("raw", Kind::Flag);
@@ -224,6 +224,9 @@ fn group_by(call: &mut Call<'_>) -> Result<()> {
     let mut all =
         keys.beside(&with_formatted(ctx, &frame.select(&Vec::from_iter(groups..groups + variables)), variables)?);
     let is_stored = arguments.value("casOut").is_some();
+    if call.session.has_client() && !is_stored {
+        all = with_plain_dates(ctx, &all)?;
+    }
     let name = |word: &str| if is_stored { format!("_{word}_") } else { word.to_owned() };
     if request.weight.is_some() || arguments.value("aggregator").is_some() {
         all = all.beside(&frame.select(&[score]).described(|column| Column { name: name("Score"), ..column }));
@@ -234,6 +237,20 @@ fn group_by(call: &mut Call<'_>) -> Result<()> {
         &Figures { frame: all, groups },
         &Presentation { name: "Groupby", title: "Groups", columns: &[] },
     )
+}
+
+/// swat writes a group's values into a condition, in which the date 2013-01-31 would be a subtraction.
+fn with_plain_dates(ctx: &Context, frame: &Frame) -> Result<Frame> {
+    let mut plain = Frame::without_columns(frame.rows());
+    for (position, column) in frame.columns().iter().enumerate() {
+        if is_temporal(column) {
+            let numbers = Float64Array::new(frame.numbers(ctx, position)?, None);
+            plain.push(ctx, Column::new(&column.name, NUMBER), Arc::new(numbers))?;
+        } else {
+            plain = plain.beside(&frame.select(&[position]));
+        }
+    }
+    Ok(plain)
 }
 
 fn cross_tab(call: &mut Call<'_>) -> Result<()> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(super) use collections::Weight;
 pub use collections::{Dictionary, List};
 use maser_missing::MISSING;
-pub(super) use table::{COUNT, NUMBER, TEXT};
+pub(super) use table::{COUNT, NUMBER, TEXT, is_temporal};
 pub use table::{ResultTable, type_name};
 
 use crate::{Error, Result};

@@ -49,11 +49,16 @@ enum Cells {
     Listed(List),
 }
 
+/// Whether a column's type or format makes its numbers dates or times.
+pub(in crate::cas) fn is_temporal(column: &Column) -> bool {
+    let format = column.shown_format().and_then(|name| Formats::default().format(name).ok());
+    format.is_some_and(|format| format.temporal().is_some())
+}
+
 /// What CAS calls a column's type. Its dates and times are doubles.
 pub fn type_name(column: &Column) -> &'static str {
-    let is_temporal = |name: &str| Formats::default().format(name).is_ok_and(|format| format.temporal().is_some());
     match column.kind() {
-        Kind::Number if column.format.as_deref().is_some_and(is_temporal) => "double",
+        Kind::Number if is_temporal(column) => "double",
         Kind::Text if column.length.is_some() => "char",
         Kind::Text => "varchar",
         Kind::Number if value_type(&column.data_type).is_integer() => "int64",
