@@ -1,11 +1,10 @@
 """The programs of published articles run as printed, after a prelude that gives them their libraries."""
 
-import contextlib
-import io
+import json
 import re
+import subprocess
 import sys
 import tempfile
-from typing import Any
 
 from common import expect, material, run
 from served import server
@@ -55,16 +54,15 @@ def threads_from_python() -> None:
     text = material("articles/threaded-data-step.txt").read_text()
     statement = r"^(?:import swat|mysess[.=]|threads =|fbsize =|fb=|print\(fb|dscode='''(?s:.*?)run;''').*$"
     *statements, close = re.findall(statement, text, re.MULTILINE)
-    names: dict[str, Any] = {}
-    with server("sasdemo", "sasdemo", "--threads", "8") as port, contextlib.redirect_stdout(io.StringIO()) as printed:
-        exec("\n".join(statements).replace("8777", str(port)), names)
-        rows, firsts = names["fb"].to_frame(), names["fb"].groupby("thread").head(2)
-        exec(close, names)
-    threads = re.findall(r"^\S+ (\d) 8$", printed.getvalue(), re.MULTILINE)
-    expect(sorted(threads), list("12345678"), "the threads that report")
+    look = "import json; print(json.dumps([fb['result'].tolist(), fb.groupby('thread').head(2)['i'].tolist()]))"
+    with server("sasdemo", "sasdemo", "--threads", "8") as port:
+        program = "\n".join([*statements, look, close]).replace("8777", str(port))
+        printed = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True, check=True).stdout
+    expect(sorted(re.findall(r"^\S+ (\d) 8$", printed, re.MULTILINE)), list("12345678"), "the threads that report")
+    results, firsts = json.loads(printed.splitlines()[-1])
     words = ["Fizz" * (i % 3 == 0) + "Buzz" * (i % 5 == 0) or str(i) for i in range(1, 1001)]
-    expect(list(rows["result"]), words, "the rows that Python makes")
-    expect(list(firsts["i"]), [125 * thread + i for thread in range(8) for i in (1, 2)], "each thread's first rows")
+    expect(results, words, "the rows that Python makes")
+    expect(firsts, [125 * thread + i for thread in range(8) for i in (1, 2)], "each thread's first rows")
 
 
 def asynchronous() -> None:
