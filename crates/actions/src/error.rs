@@ -270,6 +270,7 @@ impl From<Error> for maser_engine::Error {
     fn from(error: Error) -> Self {
         match error {
             Error::Engine(cause) => cause,
+            Error::Storage(cause) => cause.into(),
             own => Self::Source(Box::new(own)),
         }
     }

@@ -45,6 +45,7 @@ pub(crate) struct Code {
     pub(crate) labels: Vec<usize>,
 }
 
+#[derive(Default)]
 pub(crate) struct Module {
     pub(crate) code: Code,
     /// `None` if it shares the main program's variables.
@@ -53,6 +54,8 @@ pub(crate) struct Module {
     pub(crate) parameters: Vec<(bool, Option<Node>)>,
     /// The slots of the main program that the slots after the parameters stand for.
     pub(crate) globals: Vec<Slot>,
+    /// The numbers of the routines that it calls.
+    pub(crate) calls: Vec<usize>,
 }
 
 /// What a name means when it is called. A module comes first.
@@ -66,6 +69,17 @@ pub(crate) struct Routine {
     pub(crate) subroutine: Option<Native>,
     /// The code of the function, if it takes one number or two and depends on nothing else.
     pub(crate) body: Option<maser_functions::Body>,
+}
+
+impl Routine {
+    /// What a name in upper case means until a module has it.
+    pub(crate) fn named(name: String) -> Self {
+        let (function, subroutine) = (crate::library::function(&name), crate::library::subroutine(&name));
+        let body = maser_functions::function(&name)
+            .map(|base| base.body)
+            .filter(|body| !matches!(body, maser_functions::Body::General(_)));
+        Self { name, module: None, function, subroutine, body }
+    }
 }
 
 pub(crate) enum Operation {

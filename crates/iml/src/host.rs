@@ -23,12 +23,24 @@ pub trait Resources: Send + Sync {
     fn is_cancelled(&self) -> bool;
     /// The SAS datetime of this moment.
     fn now(&self) -> f64;
+    /// The other nodes that run mappers, if there are any.
+    fn workers(&self) -> Result<Option<&dyn Workers>> {
+        Ok(None)
+    }
+}
+
+/// The nodes of a cluster.
+pub trait Workers {
+    /// How many mappers each runs.
+    fn threads(&self) -> &[usize];
+    /// What [`run_mappers`](crate::run_mappers) makes of a request on each.
+    fn map(&self, request: Vec<u8>) -> Result<Vec<Vec<u8>>>;
 }
 
 /// What statements run with.
 #[derive(Clone)]
 pub struct Settings {
-    /// How many mappers MAPREDUCE runs, whatever the number of cores.
+    /// How many mappers MAPREDUCE runs without workers, whatever the number of cores.
     pub threads: usize,
     /// The most threads of the system that one call starts. Further mappers wait for their turn.
     pub system_threads: usize,

@@ -6,7 +6,8 @@
 //! operand that nobody else holds, and freed buffers are used again.
 //!
 //! Each mapper of MAPREDUCE runs on a machine of its own, with its own variables, memory and random stream. What it
-//! prints is handed on in thread order, so a program with a seed gives the same output on every run.
+//! prints is handed on in thread order, so a program with a seed gives the same output on every run. With
+//! [`Workers`], the mappers' compiled modules and values go there as bytes, and their results fold here.
 
 mod code;
 mod compile;
@@ -17,9 +18,11 @@ mod interpreter;
 mod library;
 mod machine;
 mod operators;
+mod packing;
 mod value;
 
 pub use error::{Cause, Error, Result};
-pub use host::{Address, Column, Host, Piece, Reservation, Resources, Settings, Stored, Table, Values};
+pub use host::{Address, Column, Host, Piece, Reservation, Resources, Settings, Stored, Table, Values, Workers};
 pub use interpreter::{Called, Interpreter, Survey, check, run};
 pub use library::function_names;
+pub use machine::run_mappers;

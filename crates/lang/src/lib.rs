@@ -53,5 +53,9 @@ pub use upkeep_help::UPKEEP_STATEMENTS;
 
 /// All that a worker must know to serve sessions.
 pub fn registry() -> maser_engine::spread::Registry {
-    maser_actions::nodes::registry()
+    let mut registry = maser_actions::nodes::registry();
+    registry.job::<iml::Map>();
+    #[cfg(feature = "sql")]
+    maser_sql::register(&mut registry);
+    registry
 }

@@ -17,6 +17,7 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties, StatisticsArgs,
 };
 use futures::{TryStreamExt, stream};
+use maser_engine::spread::Node;
 use maser_engine::{Batch, Context, Reservation};
 
 use crate::Result;
@@ -28,6 +29,12 @@ pub(crate) trait Feed: Send + Sync {
 
     /// A task's rows, in stored or source types. A batch may have memory reserved for the time that it waits.
     fn read(&self, ctx: &Context, task: usize) -> Result<Vec<(Batch, Option<Reservation>)>>;
+
+    /// The worker that has most of a task's input, if one does.
+    fn home(&self, task: usize) -> Option<Node>;
+
+    /// Whether it gives rows as they are stored.
+    fn only_reads(&self) -> bool;
 
     fn rows(&self) -> Precision<usize>;
 
@@ -52,8 +59,8 @@ impl FeedExec {
         Self { ctx: ctx.clone(), feed, properties }
     }
 
-    pub(crate) fn feed(&self) -> &dyn Feed {
-        &*self.feed
+    pub(crate) fn feed(&self) -> &Arc<dyn Feed> {
+        &self.feed
     }
 
     fn partitions(&self) -> usize {

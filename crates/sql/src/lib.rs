@@ -6,6 +6,7 @@
 //! The parts of a plan that can be worked out a bucket at a time become a *flow*: filters, projections, and the
 //! groups, windows and joins that go by a table's key. DataFusion sees a flow as a source whose partitioning is
 //! unknown, and does the rest. It is never told of our hash, since it would take that for its own.
+//! Over spread tables, flows and partial aggregates run on the workers.
 
 mod arrays;
 mod dates;
@@ -18,6 +19,7 @@ mod lineage;
 mod memory;
 mod names;
 mod overflow;
+mod parts;
 mod pieces;
 mod provider;
 mod query;
@@ -28,7 +30,7 @@ mod threads;
 
 pub use datafusion;
 
-pub use engine::{Engine, Plan};
+pub use engine::{Engine, Plan, register};
 pub use error::{Error, Result};
 pub use functions::Surroundings;
 pub use provider::{Input, Provider};

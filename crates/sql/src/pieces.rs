@@ -12,6 +12,7 @@ use datafusion::common::{Column, DFSchema, ScalarValue};
 use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::physical_optimizer::pruning::PruningPredicateBuilder;
+use maser_engine::spread::Node;
 use maser_engine::{Batch, Context, Reservation, Source, ValueRange};
 
 use crate::Result;
@@ -47,6 +48,14 @@ impl Feed for Pieces {
             Err(error) if rows < self.limit => Err(error.into()),
             _ => Ok(batches),
         }
+    }
+
+    fn home(&self, task: usize) -> Option<Node> {
+        self.source.home(self.pieces[task])
+    }
+
+    fn only_reads(&self) -> bool {
+        true
     }
 
     fn rows(&self) -> Precision<usize> {

@@ -10,6 +10,7 @@ use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
+use serde::{Deserialize, Serialize};
 
 use crate::error::offset_of;
 use crate::names::Spellings;
@@ -43,7 +44,7 @@ pub struct Query {
 }
 
 /// A table that a query reads.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableName {
     /// What stands before the period, if anything does.
     pub library: Option<String>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, Float64Array, StringArray};
 use arrow::datatypes::{DataType, Field, Float64Type};
 use maser_engine::kernels::{null_rows, value_type};
-use maser_engine::{Batch, Batches, Column, Context, Kind, Layout, Source, Table};
+use maser_engine::{Batch, Batches, Column, Context, Kind, Layout, Select, Source, Table};
 use maser_missing::{MISSING, is_special};
 
 use crate::Result;
@@ -20,6 +20,8 @@ pub struct Rows {
     pub columns: Vec<Column>,
     /// Its rows. An array has its column's type or the stored form of that, and text may be of any text type.
     pub batches: Vec<Batch>,
+    /// In their place, a table that workers have kept, whose columns have these types and no names.
+    pub(crate) kept: Option<Table>,
 }
 
 impl Rows {
@@ -40,19 +42,22 @@ impl Rows {
             }
             columns.push(column);
         }
-        Ok(Self { columns, batches })
+        Ok(Self { columns, batches, kept: None })
     }
 
     /// Lines of text, as one column.
     pub(crate) fn of_lines(name: &str, lines: Vec<String>) -> Self {
         let batch = Batch { rows: lines.len(), arrays: vec![Arc::new(StringArray::from(lines))] };
-        Self { columns: vec![Column::new(name, DataType::Utf8)], batches: vec![batch] }
+        Self { columns: vec![Column::new(name, DataType::Utf8)], batches: vec![batch], kept: None }
     }
 
     /// The rows as the input of a table, under a name for messages.
-    pub fn source(mut self, name: impl Into<String>) -> Arc<dyn Source> {
+    pub fn source(mut self, name: impl Into<String>) -> Result<Arc<dyn Source>> {
+        if let Some(kept) = self.kept {
+            return Ok(Arc::new(Select::described(kept.source(name), self.columns.into_iter().enumerate().collect())?));
+        }
         self.batches.retain(|batch| batch.rows > 0);
-        Arc::new(Batches::resident(name, self.columns, self.batches, None))
+        Ok(Arc::new(Batches::resident(name, self.columns, self.batches, None)))
     }
 
     /// The rows as a table to look at. A name that is taken gets a number, as in `id_2`.
@@ -63,7 +68,7 @@ impl Rows {
             let mut names = (2_usize..).map(|number| format!("{}_{number}", column.name));
             column.name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
         }
-        Ok(Table::build(ctx, self.source("the result").as_ref(), &Layout::default())?)
+        Ok(Table::build(ctx, self.source("the result")?.as_ref(), &Layout::default())?)
     }
 }
 

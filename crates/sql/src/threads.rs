@@ -45,21 +45,20 @@ fn kept(ctx: &Context, Batch { rows, arrays }: Batch) -> Result<Batch> {
     Ok(claimed(ctx, Batch { rows, arrays: arrays.into_iter().map(store).collect::<Result<_>>()? })?)
 }
 
-/// All rows of a feed, in order and counted against the budget.
-pub(crate) fn drain(ctx: &Context, feed: &dyn Feed) -> Result<Vec<Batch>> {
+/// The rows of each of a feed's tasks, counted against the budget.
+pub(crate) fn drain_each(ctx: &Context, feed: &dyn Feed) -> Result<Vec<Vec<Batch>>> {
     let tasks: Vec<usize> = (0..feed.tasks()).collect();
-    let run = |tasks: &[usize]| {
-        let mut batches = Vec::new();
-        for &task in tasks {
-            ctx.check()?;
-            for (batch, _) in feed.read(ctx, task)?.into_iter().filter(|(batch, _)| batch.rows > 0) {
-                batches.push(kept(ctx, batch)?);
-            }
-        }
-        Ok(batches)
+    let one = |&task: &usize| -> Result<Vec<Batch>> {
+        ctx.check()?;
+        feed.read(ctx, task)?
+            .into_iter()
+            .filter(|(batch, _)| batch.rows > 0)
+            .map(|(batch, _)| kept(ctx, batch))
+            .collect()
     };
+    let run = |tasks: &[usize]| tasks.iter().map(one).collect::<Result<Vec<_>>>();
     let shares = tasks.par_chunks(tasks.len().div_ceil(8 * ctx.threads()).max(1)).with_max_len(1);
-    let shares: Vec<Vec<Batch>> =
+    let shares: Vec<Vec<Vec<Batch>>> =
         ctx.install(|| shares.map(|tasks| on_deep_stack(|| run(tasks))).collect::<Result<_>>())?;
     Ok(shares.concat())
 }

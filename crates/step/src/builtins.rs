@@ -6,7 +6,7 @@ use maser_functions::{Call, Effect, Fault, Format, Function, Informat, Value, re
 use maser_missing::{MISSING, sort_key};
 use maser_syntax::tree::expression::Modifier;
 
-use crate::callee::{Assigns, Callee, Interruption, Invocation, Join, MAX_TEXT_BYTES};
+use crate::callee::{Assigns, Callee, Interruption, Invocation, Join, MAX_TEXT_BYTES, Reach};
 
 type Outcome = Result<f64, Interruption>;
 
@@ -60,6 +60,10 @@ impl Callee for Library {
 
     fn forces_order(&self) -> Option<&str> {
         self.forces_order.as_deref()
+    }
+
+    fn reach(&self) -> Reach {
+        if self.function.effect == Effect::Host { Reach::Session } else { Reach::Nothing }
     }
 
     fn joins(&self) -> Option<Join> {

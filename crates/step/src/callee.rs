@@ -1,20 +1,17 @@
 //! Rust code that compiled code calls: functions, and statements such as PUT.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use maser_engine::Context;
 use maser_functions::{Environment, Site, Value};
 
 use crate::ir::SiteId;
+use crate::notes::Notes;
 use crate::services::Services;
 use crate::{Error, Host};
 
 /// The longest text that a step may compute, in bytes.
 pub const MAX_TEXT_BYTES: usize = 64 << 20;
-
-/// How many details a note keeps, of which the first are logged.
-const DETAILS: usize = 5;
 
 /// What a [`Call`](crate::ir::Call) runs.
 pub trait Callee: Send + Sync {
@@ -26,6 +23,11 @@ pub trait Callee: Send + Sync {
         None
     }
 
+    /// What it needs of the host.
+    fn reach(&self) -> Reach {
+        if self.forces_order().is_some() { Reach::Session } else { Reach::Nothing }
+    }
+
     /// What it does to its targets.
     fn assigns(&self) -> Assigns {
         Assigns::Computed
@@ -35,6 +37,15 @@ pub trait Callee: Send + Sync {
     fn joins(&self) -> Option<Join> {
         None
     }
+}
+
+/// What a callee needs of the [`Host`], from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Nothing,
+    /// Only to write lines to the log or to standard output, which a worker can keep for later.
+    Lines,
+    Session,
 }
 
 /// Which blanks a join leaves out of each text.
@@ -99,7 +110,7 @@ impl Invocation<'_, '_> {
 pub struct World<'h> {
     pub ctx: &'h Context,
     pub env: Environment,
-    /// Present whenever a callee of the step [forces order](Callee::forces_order).
+    /// Present whenever a callee of the step [needs it](Callee::reach).
     pub host: Option<&'h mut dyn Host>,
     pub notes: Notes,
     pub services: Services,
@@ -148,40 +159,5 @@ impl Assignments {
     pub fn clear(&mut self) {
         self.values.clear();
         self.text.clear();
-    }
-}
-
-/// How often each place met each kind of trouble that does not end the step.
-#[derive(Default)]
-pub struct Notes(BTreeMap<(SiteId, &'static str), Note>);
-
-#[derive(Default)]
-pub struct Note {
-    pub count: u64,
-    pub details: Vec<String>,
-}
-
-impl Notes {
-    /// `what` starts a sentence, such as "Division by zero". `detail` is asked for only the first few times.
-    pub fn add(&mut self, site: SiteId, what: &'static str, detail: impl FnOnce() -> Option<String>) {
-        let note = self.0.entry((site, what)).or_default();
-        note.count += 1;
-        if note.count <= DETAILS as u64 {
-            note.details.extend(detail());
-        }
-    }
-
-    /// Adds the notes of the next task.
-    pub fn merge(&mut self, next: Self) {
-        for (key, more) in next.0 {
-            let note = self.0.entry(key).or_default();
-            note.count += more.count;
-            note.details.extend(more.details);
-            note.details.truncate(DETAILS);
-        }
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (SiteId, &'static str, &Note)> {
-        self.0.iter().map(|(&(site, what), note)| (site, what, note))
     }
 }

@@ -7,11 +7,14 @@ use maser_engine::{Level, Overflow, Source};
 use maser_functions::Formats;
 use maser_syntax::tree::Input;
 use maser_syntax::tree::expression::Expression;
+use serde::{Deserialize, Serialize};
 
+use crate::nodes::SentSettings;
 use crate::{Outside, Result};
 
 /// What a step's functions and formats depend on.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "SentSettings", try_from = "SentSettings")]
 pub struct Settings {
     /// The user's formats and informats.
     pub formats: Arc<Formats>,
@@ -32,6 +35,17 @@ pub struct Opened {
     pub sorts_itself: bool,
 }
 
+/// The worker that a step runs on, as `_HOSTNAME_`, `_RANKID_` and `_NRANKS_` tell of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Seat {
+    /// Its address.
+    pub name: String,
+    /// Its number, from 1.
+    pub rank: usize,
+    /// The number of workers.
+    pub ranks: usize,
+}
+
 /// The session. It is only called on the thread that started the step.
 pub trait Host {
     /// The tables of one item of a SET, MERGE or UPDATE. `conditions` are the step's WHERE statements, which
@@ -46,6 +60,16 @@ pub trait Host {
 
     /// Where the rows of an output, by its position among those that the step writes, may wait if memory is short.
     fn overflow(&mut self, _output: usize) -> Option<Arc<dyn Overflow>> {
+        None
+    }
+
+    /// Writes a line to standard output.
+    fn print(&mut self, line: &str) -> Result<()> {
+        self.outside().expect("only WHERE has no outside, and it has no statements").print(line)
+    }
+
+    /// The worker that runs the step, if one does.
+    fn seat(&self) -> Option<Seat> {
         None
     }
 

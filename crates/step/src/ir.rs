@@ -13,6 +13,7 @@ use maser_syntax::Span;
 use maser_syntax::tree::expression::{Constant, Operator, Relation};
 use maser_syntax::tree::step::{ReadKind, Values};
 
+use crate::Opened;
 use crate::callee::Callee;
 
 macro_rules! ids {
@@ -41,6 +42,8 @@ pub struct Program {
     pub automatic: Automatic,
     /// Whether it has an INPUT statement.
     pub reads_files: bool,
+    /// What the host gave for each item of the read statements.
+    pub opened: Vec<Vec<Opened>>,
 }
 
 /// The variables that the runtime sets.

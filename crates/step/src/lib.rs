@@ -11,6 +11,7 @@
 //!    the code records row numbers, and the column is gathered afterwards, or shared if no row is left out.
 //!
 //! INPUT, PUT and hash objects are `services`: Rust code with state of its own, which the compiled code calls.
+//! In a cluster, `nodes` has each worker do stages 1, 3 and 5 for the tasks whose rows it holds.
 //! The session is reached only through a [`Host`].
 
 mod analysis;
@@ -26,6 +27,8 @@ mod filter;
 mod frame;
 mod host;
 mod ir;
+mod nodes;
+mod notes;
 mod read;
 mod run;
 mod select;
@@ -37,8 +40,9 @@ pub use clock::now;
 pub use code::{Outline, Outlined, Routine, Scoring};
 pub use error::{Error, Result};
 pub use filter::{filter, filter_as_sql, is_stateless, mentions, passing_bits};
-pub use host::{Host, Opened, Settings};
+pub use host::{Host, Opened, Seat, Settings};
 pub use ir::INFORMAT;
+pub use nodes::register;
 pub use run::run;
 pub use select::{Selected, Session, select};
 pub use services::{FileMode, Outside};

@@ -37,6 +37,8 @@ pub struct Error {
     span: Span,
 }
 
+crate::pack_structs!(Error { kind, message, help, span });
+
 impl Error {
     pub(crate) fn new(kind: ErrorKind, span: &Span, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), help: None, span: span.clone() }

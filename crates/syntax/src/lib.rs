@@ -17,6 +17,7 @@ mod builder;
 mod error;
 mod lexer;
 mod macros;
+pub mod pack;
 mod parse;
 mod reader;
 mod source;

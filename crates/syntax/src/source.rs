@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::pack::{Pack, Packer, Unpacker};
+
 /// A program's text, with the name that messages call it by.
 #[derive(Debug)]
 pub struct Source {
@@ -132,6 +134,32 @@ impl Span {
 impl fmt::Debug for Span {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}[{:?}]", self.source.name, self.range)
+    }
+}
+
+/// A source goes with the first span that lies in it, and by its number after that.
+impl Pack for Span {
+    fn pack(&self, to: &mut Packer) {
+        let address = Arc::as_ptr(&self.source).addr();
+        let known = to.sources.get(&address).map(|(number, _)| *number);
+        to.put(&known);
+        if known.is_none() {
+            to.put(&self.source.name);
+            to.put(&self.source.text);
+            to.put(&self.source.pieces);
+            to.sources.insert(address, (to.sources.len(), Arc::clone(&self.source)));
+        }
+        to.put(&(self.range.start, self.range.end));
+    }
+
+    fn unpack(from: &mut Unpacker<'_>) -> Option<Self> {
+        let number = from.take::<Option<usize>>()?.or_else(|| {
+            let source = Source { name: from.take()?, text: from.take()?, pieces: from.take()? };
+            from.sources.push(Arc::new(source));
+            Some(from.sources.len() - 1)
+        })?;
+        let (range, source) = (from.take::<usize>()?..from.take()?, from.sources.get(number)?);
+        source.text.get(range.clone()).map(|_| Self::new(source, range))
     }
 }
 

@@ -23,5 +23,6 @@ pub fn registry() -> Registry {
     crate::formatted::register(&mut registry);
     crate::tabulate::register(&mut registry);
     maser_storage::register(&mut registry);
+    crate::upkeep::register(&mut registry);
     registry
 }

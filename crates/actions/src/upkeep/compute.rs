@@ -31,7 +31,7 @@ impl Compute {
         let (code, settings) = (self.code.statements()?, ctx.step_settings());
         let mut edit = Edit::new(ctx, table)?;
         edit.choose_all();
-        let routine = Routine { body: &code.body, span: &code.span, rows: edit.source(), scoring: None };
+        let routine = Routine { body: &code.body, span: &code.span, rows: edit.source(ctx)?, scoring: None };
         let outline = routine.outline(ctx, &settings)?;
         let own = outline.variables.iter().find(|own| own.is_assigned && same_name(&own.name, &self.name));
         let name = own.ok_or_else(|| Error::Unassigned(format!("`{}`", self.name)))?.name.clone();
@@ -145,7 +145,7 @@ impl Computed {
     fn evaluate(&self, ctx: &maser_engine::Context, number: usize, edit: &mut Edit) -> Result<()> {
         let Definition { name, code, settings, .. } = &self.0[number];
         // The code sees the table as it was before its column came.
-        let rows = Self(self.0[number..].to_vec()).left_out_of(edit.source())?;
+        let rows = Self(self.0[number..].to_vec()).left_out_of(edit.source(ctx)?)?;
         let routine = Routine { body: &code.body, span: &code.span, rows, scoring: None };
         let settings = Settings { now: maser_step::now(), ..settings.clone() };
         Ok(edit.set(ctx, &*routine.run(ctx, &settings, std::slice::from_ref(name))?)?)
@@ -178,9 +178,10 @@ impl Computed {
     pub(super) fn completed(&self, ctx: &maser_engine::Context, table: &Table, rows: Arc<dyn Source>) -> Result<Table> {
         let no_rows = Arc::new(Batches::of("the table", table.columns().to_vec(), []));
         let all = Stack::new(rows.name(), vec![self.left_out_of(no_rows)?, self.left_out_of(rows.clone())?])?;
-        let mut edit = Edit::for_view(&Table::build(ctx, &all, &Layout::default())?);
+        let build = if table.is_spread() { Table::build_on_workers } else { Table::build };
+        let mut edit = Edit::for_view(&build(ctx, &all, &Layout::default())?);
         (0..self.0.len()).try_for_each(|number| self.evaluate(ctx, number, &mut edit))?;
-        Ok(edit.view()?)
+        Ok(edit.view(ctx)?)
     }
 }
 
@@ -197,11 +198,6 @@ impl Derivation for Computed {
                 &format!("Column `{}` is computed, so the appended rows get new values of it.", column.name),
             );
         }
-        match self.completed(ctx, table, rows.clone()) {
-            Ok(completed) => Ok(completed.source(rows.name())),
-            Err(Error::Engine(error)) => Err(error),
-            Err(Error::Storage(error)) => Err(error.into()),
-            Err(error) => Err(maser_engine::Error::Source(Box::new(error))),
-        }
+        Ok(self.completed(ctx, table, rows.clone())?.source(rows.name()))
     }
 }

@@ -43,11 +43,11 @@ impl DeleteRows {
         }
         self.rows.choose(ctx, &mut edit)?;
         remove_temporary_columns(&mut edit, table);
-        let rows = edit.rows();
+        let rows = edit.rows(ctx)?;
         let table = match self.deletion {
-            Deletion::Mark => edit.mark()?,
+            Deletion::Mark => edit.mark(ctx)?,
             Deletion::Purge | Deletion::PurgeMarked => edit.purge(ctx)?,
-            Deletion::Undelete => edit.unmark()?,
+            Deletion::Undelete => edit.unmark(ctx)?,
         };
         Ok(Changed { table, rows })
     }

@@ -20,11 +20,18 @@ pub(crate) use compute::{Computed, SavedColumn};
 pub use create::{Balance, CreateTable, NewColumn};
 pub use delete::{DeleteRows, Deletion};
 use maser_engine::Table;
+use maser_engine::spread::Registry;
 pub use rows::{Temporary, Where};
 pub use schema::{Dimension, Schema};
 pub use score::Score;
 pub use set::Set;
 pub use update::{Change, MAX_CHANGES, Update};
+
+/// Adds what a worker needs to run steps and upkeep.
+pub(crate) fn register(registry: &mut Registry) {
+    maser_step::register(registry);
+    registry.job::<schema::LookUp>();
+}
 
 /// A table's next snapshot.
 #[derive(Clone, Debug)]

@@ -49,7 +49,7 @@ impl Where {
         }
         let mut edit = Edit::for_view(table);
         self.choose(ctx, &mut edit)?;
-        Ok(edit.view()?)
+        Ok(edit.view(ctx)?)
     }
 
     /// Fails if a condition does not fit these columns. No row is read.
@@ -78,7 +78,7 @@ impl Where {
 
 /// Keeps chosen the rows for which a condition holds.
 pub(super) fn narrow(ctx: &Context, edit: &mut Edit, condition: &Expression) -> Result<()> {
-    let passing = passing_bits(ctx, edit.source(), condition, &ctx.step_settings())?;
+    let passing = passing_bits(ctx, edit.source(ctx)?, condition, &ctx.step_settings())?;
     Ok(edit.narrow(ctx, passing)?)
 }
 
@@ -101,7 +101,7 @@ impl Temporary {
         };
         let declarations = self.columns.iter().filter(|column| column.is_text()).map(declaration);
         let body = declarations.chain(code.body.iter().cloned()).collect();
-        let routine = Routine { body: &body, span: &code.span, rows: edit.source(), scoring: None };
+        let routine = Routine { body: &body, span: &code.span, rows: edit.source(ctx)?, scoring: None };
         let is_wanted =
             |name: &str| self.columns.is_empty() || self.columns.iter().any(|own| same_name(&own.name, name));
         let variables = routine.outline(ctx, &settings)?.variables;

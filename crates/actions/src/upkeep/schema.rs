@@ -1,7 +1,8 @@
 //! Star joins.
 
 use maser_engine::kernels::{claimed, take_all, try_map_in_order, value_type};
-use maser_engine::{Batch, Batches, Column, Edit, Frame, Kind, Table, find_column, same_name};
+use maser_engine::spread::{self, Answer, Cargo, Delivery, Job, Kept, assign, is_spread};
+use maser_engine::{Batch, Batches, Column, Edit, Frame, Kind, Source, Table, find_column, same_name};
 use serde::{Deserialize, Serialize};
 
 use super::matching::{BYTES_PER_VALUE, Index};
@@ -44,12 +45,33 @@ impl Schema {
         assert_eq!(tables.len(), self.dimensions.len(), "each dimension has its table");
         let mut edit = Edit::for_view(&facts.compacted(ctx)?);
         self.dimensions.iter().zip(tables).try_for_each(|(dimension, table)| dimension.join(ctx, &mut edit, table))?;
-        Ok(edit.view()?)
+        Ok(edit.view(ctx)?)
     }
 }
 
 impl Dimension {
     fn join(&self, ctx: &Context, facts: &mut Edit, table: &Table) -> Result<()> {
+        let rows = facts.source(ctx)?;
+        let Some(described) = is_spread(&*rows).then(|| rows.describe()).flatten() else {
+            let (columns, pieces) = self.look_up(ctx, &*rows, (0..rows.pieces()).collect(), table)?;
+            return Ok(facts.set(ctx, &Batches::resident(&self.name, columns, pieces, None))?);
+        };
+        // With no rows to look up, this finds any fault of the request or the dimension.
+        self.look_up(ctx, &*rows, Vec::new(), table)?;
+        let cargo = Cargo { tables: vec![table.clone()], ..Cargo::source(described) };
+        let request = |(node, pieces)| (node, LookUp { dimension: self.clone(), pieces }, cargo.clone());
+        let brought = spread::run(ctx, assign(&*rows, &[]).into_iter().map(request).collect())?.into_table()?;
+        Ok(facts.set(ctx, &*brought.source(&self.name))?)
+    }
+
+    /// The columns that are brought, and their values for each of these pieces of the facts.
+    fn look_up(
+        &self,
+        ctx: &Context,
+        facts: &dyn Source,
+        pieces: Vec<usize>,
+        table: &Table,
+    ) -> Result<(Vec<Column>, Vec<Batch>)> {
         let (foreign, own) = self.key_columns(facts.columns(), table.columns())?;
         let brought = match &self.columns[..] {
             [] => (0..table.columns().len()).filter(|position| !own.contains(position)).collect(),
@@ -64,20 +86,21 @@ impl Dimension {
             Ok(index) => index,
             Err(row) => return Err(Error::RepeatedKey { table: self.name.clone(), key: key_text(ctx, &key, row)? }),
         };
+        if pieces.is_empty() {
+            return Ok((columns, Vec::new()));
+        }
         let values = Frame::of(ctx, table, &brought)?.with_missing_row(ctx)?;
         let values: Vec<_> = (0..brought.len()).map(|column| values.array(column).clone()).collect();
-        let source = facts.source();
         let join_piece = |piece: usize| {
             ctx.check()?;
             let mut rows = Vec::new();
-            source.read(ctx, piece, &foreign, &mut |batch| {
+            facts.read(ctx, piece, &foreign, &mut |batch| {
                 rows.extend(index.rows(&batch.arrays, key.rows() as u32));
                 Ok(())
             })?;
             claimed(ctx, Batch { rows: rows.len(), arrays: take_all(&values, &rows.into())? })
         };
-        let pieces = ctx.install(|| try_map_in_order((0..source.pieces()).collect(), join_piece))?;
-        Ok(facts.set(ctx, &Batches::resident(&self.name, columns, pieces, None))?)
+        Ok((columns, ctx.install(|| try_map_in_order(pieces, join_piece))?))
     }
 
     /// The positions of the key in the fact table, and in the dimension.
@@ -111,6 +134,29 @@ impl Dimension {
             renamed.push(Column { name, ..column.clone() });
         }
         Ok(renamed)
+    }
+}
+
+/// Keeps what a dimension brings to some pieces of the facts. Both come with it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct LookUp {
+    dimension: Dimension,
+    pieces: Vec<usize>,
+}
+
+impl Job for LookUp {
+    const NAME: &'static str = "look up";
+    type Reply = ();
+
+    fn run(
+        self,
+        ctx: &maser_engine::Context,
+        Delivery { sources, tables, .. }: Delivery,
+    ) -> maser_engine::Result<Answer<()>> {
+        let (columns, batches) =
+            self.dimension.look_up(&Context::of_job(ctx), &*sources[0], self.pieces.clone(), &tables[0])?;
+        let pieces = self.pieces.into_iter().map(|piece| (piece, 0)).zip(batches).collect();
+        Ok(Answer::keeping(Kept::Pieces { columns, pieces }))
     }
 }
 

@@ -57,7 +57,7 @@ impl Set {
         let mut edit = Edit::for_view(&completed);
         self.rows.choose(ctx, &mut edit)?;
         remove_temporary_columns(&mut edit, &completed);
-        computed.left_out_of(edit.view()?.source(name))
+        computed.left_out_of(edit.view(ctx)?.source(name))
     }
 }
 

@@ -60,7 +60,7 @@ impl Update {
         };
 
         let (routine, settings) =
-            (Routine { body: &body, span, rows: edit.source(), scoring: None }, ctx.step_settings());
+            (Routine { body: &body, span, rows: edit.source(ctx)?, scoring: None }, ctx.step_settings());
         let assigned = routine.outline(ctx, &settings)?.variables.into_iter().filter(|variable| variable.is_assigned);
         let (mut names, mut scratch) = (Vec::new(), Vec::new());
         for variable in assigned {
@@ -77,7 +77,7 @@ impl Update {
         if names.is_empty() {
             return Err(Error::Unassigned("any column of the table".to_owned()));
         }
-        let rows = edit.rows();
+        let rows = edit.rows(ctx)?;
         if rows == 0 {
             return Ok(Changed { table: table.clone(), rows });
         }

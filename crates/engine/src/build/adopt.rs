@@ -13,7 +13,25 @@ use crate::arrays::ordinals::Ordinals;
 use crate::arrays::sort::require_sortable;
 use crate::layout::BoundLayout;
 use crate::table::{Bucket, Partitions, Run, bucket_of};
-use crate::{Batch, Context, Result, Table, parallel};
+use crate::{Batch, Context, Layout, Result, Source, Table, parallel};
+
+impl Table {
+    /// Rows that are in a partitioned layout, in as many buckets as this table has; `None` if they are not in it.
+    ///
+    /// A worker that derives rows from its share keeps them so, whatever number of buckets their count would call for.
+    pub fn with_buckets_of(&self, ctx: &Context, rows: &dyn Source, layout: &Layout) -> Result<Option<Self>> {
+        let (columns, layout, bits) = (rows.columns().to_vec(), layout.bind(rows.columns())?, self.bucket_bits());
+        if rows.rows() == 0 {
+            return Self::empty(columns, layout, bits).map(Some);
+        }
+        let run = ctx.install(|| {
+            let batches = intake::read_whole(ctx, rows)?;
+            inherit(self, &batches, &layout)
+                .map_or_else(|| adopt(ctx, &batches, &layout, bits, 0..1 << bits), |run| Ok(Some(run)))
+        })?;
+        Ok(run.map(|run| Self::of_run(columns, layout, run)))
+    }
+}
 
 /// The stored `batches` as `2^bits` buckets, or `None` if they are not in the layout's order. Rows of buckets
 /// that are not among the `wanted` are left out.

@@ -149,6 +149,11 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// The table whose buckets are its pieces, and where that has these columns just as they are read here, if one does.
+    fn stored_columns(&self, columns: &[usize]) -> Option<(&Table, Vec<usize>)> {
+        Some((self.as_table()?, columns.to_vec()))
+    }
+
     /// Emits the given columns of a piece, in row order, best in batches of about 65,536 rows.
     ///
     /// An array has its column's type or the stored form of that. Text may come in any text type;

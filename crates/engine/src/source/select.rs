@@ -80,6 +80,10 @@ impl Source for Select {
         self.input.as_table().filter(|table| self.positions.iter().copied().eq(0..table.columns().len()))
     }
 
+    fn stored_columns(&self, columns: &[usize]) -> Option<(&Table, Vec<usize>)> {
+        self.input.stored_columns(&Vec::from_iter(columns.iter().map(|&column| self.positions[column])))
+    }
+
     fn read(
         &self,
         ctx: &Context,

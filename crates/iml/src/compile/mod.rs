@@ -143,8 +143,7 @@ impl Compiler {
         if has("start") && modules_before == 0 {
             self.body = Body::default();
             let name = Spanned::new(String::new(), span);
-            let module = Module { code: Code::default(), scope: None, parameters: Vec::new(), globals: Vec::new() };
-            self.module = Some(Draft { name, module, attributes: HashMap::new() });
+            self.module = Some(Draft { name, module: Module::default(), attributes: HashMap::new() });
         } else if has("finish") {
             self.discard();
         } else if has("do") && self.body.groups() == groups_before {
@@ -215,7 +214,7 @@ impl Compiler {
         }
         let globals = globals.iter().map(|global| self.main.slot(&global.value)).collect();
         let scope = Some(scope).filter(|scope| !scope.names.is_empty());
-        let module = Module { code: Code::default(), scope, parameters: Vec::new(), globals };
+        let module = Module { scope, globals, ..Module::default() };
         self.body = Body::default();
         self.module = Some(Draft { name, module, attributes: HashMap::new() });
         let compiled = |parameter: Parameter| Ok((parameter.is_optional, self.optional(parameter.default)?));
@@ -239,14 +238,12 @@ impl Compiler {
 
     /// The number of the routine with this name.
     pub(crate) fn routine(&mut self, name: &str) -> usize {
-        *self.numbers.entry(name.to_uppercase()).or_insert_with_key(|name| {
-            let (function, subroutine) = (crate::library::function(name), crate::library::subroutine(name));
-            let body = maser_functions::function(name)
-                .map(|base| base.body)
-                .filter(|body| !matches!(body, maser_functions::Body::General(_)));
-            self.routines.push(Routine { name: name.clone(), module: None, function, subroutine, body });
+        let number = *self.numbers.entry(name.to_uppercase()).or_insert_with_key(|name| {
+            self.routines.push(Routine::named(name.clone()));
             self.routines.len() - 1
-        })
+        });
+        self.module.iter_mut().for_each(|draft| draft.module.calls.push(number));
+        number
     }
 
     /// The variables that the next statement sees, and what MATTRIB has said of them.

@@ -7,7 +7,7 @@ use maser_syntax::tree::iml::{Binary, Elementwise};
 use super::{Arguments, Builtin};
 use crate::Result;
 use crate::error::ensure;
-use crate::machine::{Machine, Task, table_of};
+use crate::machine::{Machine, Task, Team, table_of};
 use crate::operators::shape::{above, beside, transpose};
 use crate::value::{List, Text, Value};
 
@@ -15,8 +15,9 @@ pub(super) static BUILTINS: &[Builtin] = &[
     Builtin::function("mapreduce", 3..=3, map_reduce),
     Builtin::function("partasks", 2..=3, parallel_tasks),
     Builtin::function("nodeinfo", 0..=0, |m, _| {
+        let Team { node, nodes, threads } = m.team()?;
         let facts =
-            [("nodeId", 0), ("numNodes", 1), ("threadId", m.state.thread.max(1)), ("numThreads", m.settings.threads)];
+            [("nodeId", node), ("numNodes", nodes), ("threadId", m.state.thread.max(1)), ("numThreads", threads)];
         let mut list = List::with_room(m.heap, facts.len())?;
         for (name, number) in facts {
             list.insert(m.heap, list.len(), (Some(Text::new(m.heap, name)?), number.into()))?;
@@ -24,7 +25,7 @@ pub(super) static BUILTINS: &[Builtin] = &[
         Ok(list.into())
     }),
     Builtin::function("nperthread", 1..=1, |m, a| {
-        let (whole, threads) = (a.count(0)?, m.settings.threads);
+        let (whole, threads) = (a.count(0)?, m.team()?.threads);
         let share = whole / threads + usize::from(m.state.thread.max(1) <= whole % threads);
         m.state.has_no_share = share == 0 && m.state.thread > 0;
         Ok(share.into())
@@ -63,8 +64,7 @@ fn reducer(machine: &Machine, arguments: &Arguments) -> Result<Reducer> {
 fn map_reduce(machine: &mut Machine, arguments: &mut Arguments) -> Result<Value> {
     let (span, argument) = (arguments.span, arguments.get(0));
     let (mapper, reducer) = (machine.module_named(arguments.word(1)?, span)?, reducer(machine, arguments)?);
-    let map = |machine: &mut Machine<'_>, _| machine.apply(mapper, [argument.clone()]);
-    let results = machine.side_by_side(machine.settings.threads, "thread", span, map)?;
+    let results = machine.map(mapper, argument, span)?;
     match reducer {
         Reducer::Beside => beside(machine.heap, &results),
         Reducer::Above => above(machine.heap, &results),
@@ -90,7 +90,7 @@ fn fold(mut results: impl Iterator<Item = Value>, combine: impl FnMut(Value, Val
 fn parallel_tasks(machine: &mut Machine, arguments: &mut Arguments) -> Result<Value> {
     let (span, names, given) = (arguments.span, arguments.texts(0)?, arguments.get(1));
     let modules = names.iter().map(|name| machine.module_named(name.trim(), span)).collect::<Result<Vec<_>>>()?;
-    // The first option says where tasks run, and there is one node.
+    // The first option says where tasks run, which is always here.
     let shows_details = arguments.optional(2, Value::numbers)?.is_some_and(|options| options.get(1) == Some(&1.0));
     let items: Vec<&Value> = match given {
         Value::List(list) => list.items().iter().map(|(_, value)| value).collect(),

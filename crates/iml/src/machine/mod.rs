@@ -6,6 +6,7 @@ mod frame;
 mod parallel;
 mod print;
 mod read;
+mod remote;
 mod scalar;
 mod tables;
 mod write;
@@ -24,8 +25,9 @@ use crate::operators::Scratch;
 use crate::value::Value;
 use crate::{Error, Host, Result, Settings};
 use frame::Variables;
-pub(crate) use parallel::Task;
+pub(crate) use parallel::{Task, Team};
 pub(crate) use read::{find_column, read_columns};
+pub use remote::run_mappers;
 pub(crate) use write::table_of;
 
 /// How many levels of an expression may lie between two calls of [`with_stack`].
@@ -50,6 +52,8 @@ pub(crate) struct State {
     pub(crate) scratch: Box<Scratch>,
     /// Its number among the threads of MAPREDUCE or PARTASKS, from 1; 0 in the main program.
     pub(crate) thread: usize,
+    /// The threads that it is one of; `None` in the main program.
+    team: Option<Team>,
     /// Whether NPERTHREAD last gave it nothing to do.
     pub(crate) has_no_share: bool,
     /// The seeds that the mappers and tasks of earlier calls gave.
@@ -72,6 +76,7 @@ impl State {
             stream: Stream::new(stream),
             scratch: Box::default(),
             thread: 0,
+            team: None,
             has_no_share: false,
             task_seeds: HashSet::new(),
             tables: tables::Tables::default(),

@@ -1,6 +1,7 @@
 //! Runs modules side by side, each on a machine of its own.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -24,6 +25,34 @@ pub(crate) struct Task {
     pub(crate) thread: usize,
 }
 
+/// The threads that run side by side, as NODEINFO tells of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Team {
+    /// A worker's number, from 1, or else 0.
+    pub(crate) node: usize,
+    pub(crate) nodes: usize,
+    /// On all nodes together.
+    pub(crate) threads: usize,
+}
+
+impl Team {
+    pub(super) fn alone(threads: usize) -> Self {
+        Self { node: 0, nodes: 1, threads }
+    }
+
+    pub(super) fn on(node: usize, threads_of_each: &[usize]) -> Self {
+        Self { node, nodes: threads_of_each.len(), threads: threads_of_each.iter().sum() }
+    }
+}
+
+/// How a task ended.
+pub(super) struct Ended<T> {
+    pub(super) index: usize,
+    pub(super) result: Result<T>,
+    pub(super) output: Vec<Output>,
+    pub(super) seedings: Vec<Seeding>,
+}
+
 /// A seed that the task of an index gave, which decides its numbers.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Seeding {
@@ -31,7 +60,7 @@ pub(super) enum Seeding {
     Ranuni(usize, u64),
 }
 
-enum Output {
+pub(super) enum Output {
     Table(Table),
     Line(String, #[expect(dead_code, reason = "it counts the line until that is dropped")] Charge),
     Warning(String),
@@ -40,13 +69,18 @@ enum Output {
 type Request = Box<dyn FnOnce(&mut dyn Host) + Send>;
 
 /// The host of a task: it keeps what is printed, and has the main thread open and write tables.
-struct Relay<'a> {
+pub(super) struct Relay<'a> {
     heap: &'a Heap,
     output: Vec<Output>,
     requests: Sender<Request>,
 }
 
-impl Relay<'_> {
+impl<'a> Relay<'a> {
+    /// One with no main thread behind it.
+    pub(super) fn detached(heap: &'a Heap) -> Self {
+        Self { heap, output: Vec::new(), requests: mpsc::channel().0 }
+    }
+
     fn ask<T: Send + 'static>(&self, request: impl FnOnce(&mut dyn Host) -> Result<T> + Send + 'static) -> Result<T> {
         let (reply, answer) = mpsc::channel();
         // If the main thread is gone, so is the sender of the reply.
@@ -99,13 +133,39 @@ impl Machine<'_> {
         span: &Span,
         work: impl Fn(&mut Machine<'_>, Task) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        let seed = self.seed_for_tasks()?;
+        let ended = self.run_tasks(0..count, Team::alone(self.settings.threads), seed, work)?;
+        self.conclude(ended, noun, span)
+    }
+
+    /// The threads that this one is among, or in the main program, those that MAPREDUCE would have.
+    pub(crate) fn team(&self) -> Result<Team> {
+        if let Some(team) = self.state.team {
+            return Ok(team);
+        }
+        let workers = self.settings.resources.workers()?;
+        Ok(workers.map_or(Team::alone(self.settings.threads), |workers| Team::on(0, workers.threads())))
+    }
+
+    pub(super) fn seed_for_tasks(&mut self) -> Result<u64> {
         ensure!(self.state.thread == 0, "a mapper or task cannot start parallel work of its own");
-        let seed = self.state.stream.seed_for_tasks();
+        Ok(self.state.stream.seed_for_tasks())
+    }
+
+    /// Runs the tasks with these indexes on this node, and gives their ends in order.
+    pub(super) fn run_tasks<T: Send>(
+        &mut self,
+        indexes: Range<usize>,
+        team: Team,
+        seed: u64,
+        work: impl Fn(&mut Machine<'_>, Task) -> Result<T> + Sync,
+    ) -> Result<Vec<Ended<T>>> {
         let (routines, main, settings, variables) = (self.routines, self.main, self.settings, &self.state.variables);
         let run = |index: usize, heap: &Heap, requests: &Sender<Request>| {
-            let task = Task { index, thread: index % settings.threads + 1 };
+            let task = Task { index, thread: index % team.threads + 1 };
             let mut state = State::new(settings, index as u64 + 1);
             (state.thread, state.variables) = (task.thread, variables.copy(main.names.len()));
+            state.team = Some(team);
             state.stream.inherit(seed);
             let mut relay = Relay { heap, output: Vec::new(), requests: requests.clone() };
             let mut machine = Machine::new(&mut state, heap, routines, main, settings, &mut relay);
@@ -115,17 +175,17 @@ impl Machine<'_> {
                 state.stream.first_seed().map(|seed| Seeding::Randseed(index, seed)),
                 state.environment.ranuni_seed().map(|seed| Seeding::Ranuni(index, seed)),
             ];
-            (index, result, relay.output, seedings)
+            Ended { index, result, output: relay.output, seedings: seedings.into_iter().flatten().collect() }
         };
-        let (next, ended) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let (next, ended) = (AtomicUsize::new(indexes.start), Mutex::new(Vec::new()));
         std::thread::scope(|scope| {
             let (requests, inbox) = mpsc::channel();
-            for started in 0..count.min(settings.threads).min(settings.system_threads) {
-                let (requests, run, next, ended) = (requests.clone(), &run, &next, &ended);
+            for started in 0..indexes.len().min(settings.threads).min(settings.system_threads) {
+                let (requests, run, next, ended, last) = (requests.clone(), &run, &next, &ended, indexes.end);
                 let worker = std::thread::Builder::new().name("maser-iml".to_owned()).spawn_scoped(scope, move || {
                     let heap = Heap::new(Arc::clone(&settings.resources));
                     while let index = next.fetch_add(1, Ordering::Relaxed)
-                        && index < count
+                        && index < last
                     {
                         let end = run(index, &heap, &requests);
                         ended.lock().unwrap_or_else(PoisonError::into_inner).push(end);
@@ -143,10 +203,15 @@ impl Machine<'_> {
         })?;
         self.heap.check()?;
         let mut ended = ended.into_inner().unwrap_or_else(PoisonError::into_inner);
-        ended.sort_by_key(|(index, ..)| *index);
+        ended.sort_by_key(|end| end.index);
+        Ok(ended)
+    }
+
+    /// Hands on what tasks printed, and gives their results unless one failed.
+    pub(super) fn conclude<T>(&mut self, ended: Vec<Ended<T>>, noun: &str, span: &Span) -> Result<Vec<T>> {
         let (mut results, mut failures, mut warnings) = (Vec::new(), Vec::new(), HashSet::new());
-        for (index, result, output, seedings) in ended {
-            for seeding in seedings.into_iter().flatten() {
+        for Ended { index, result, output, seedings } in ended {
+            for seeding in seedings {
                 if !self.state.task_seeds.insert(seeding) {
                     self.warn_once(span, REPEATED_SEED);
                 }

@@ -1,14 +1,15 @@
 //! The session, as a matrix program sees it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use maser_actions::Report;
 use maser_engine::{Context, Layout, Level, Table};
-use maser_iml::{Address, Cause, Reservation, Resources, Settings, Stored};
+use maser_iml::{Address, Cause, Reservation, Resources, Settings, Stored, Workers};
 use maser_syntax::tree::{DataSet, TableOptions};
 use maser_syntax::{Span, Spanned, parse_computed_table};
 
 use super::tables::{Snapshot, source_of};
+use super::workers::Mappers;
 use crate::error::At;
 use crate::tables::{Output, Place, Unstated, refuse_output_options};
 use crate::workspace::Workspace;
@@ -30,7 +31,19 @@ pub(crate) struct Host<'a> {
 /// The most threads that MAPREDUCE or PARTASKS starts, outside a server.
 const MAX_SYSTEM_THREADS: usize = 256;
 
-struct Shared(Context);
+pub(super) struct Shared {
+    ctx: Context,
+    /// NTHREADS=
+    threads: Option<usize>,
+    /// Found when a statement first asks.
+    mappers: OnceLock<Mappers>,
+}
+
+impl Shared {
+    pub(super) fn new(ctx: &Context, threads: Option<usize>) -> Arc<Self> {
+        Arc::new(Self { ctx: ctx.clone(), threads, mappers: OnceLock::new() })
+    }
+}
 
 /// What a statement runs with. Without a count of threads, it has the session's.
 pub(crate) fn settings(workspace: &Workspace, threads: Option<usize>) -> Settings {
@@ -38,7 +51,7 @@ pub(crate) fn settings(workspace: &Workspace, threads: Option<usize>) -> Setting
         threads: threads.unwrap_or_else(|| workspace.ctx.threads()),
         system_threads: if workspace.is_on_server() { workspace.ctx.threads() } else { MAX_SYSTEM_THREADS },
         formats: Arc::clone(&workspace.formats),
-        resources: Arc::new(Shared(Context::clone(&workspace.ctx))),
+        resources: Shared::new(&workspace.ctx, threads),
     }
 }
 
@@ -49,15 +62,22 @@ pub(super) fn own(error: impl Into<Error>) -> maser_iml::Error {
 
 impl Resources for Shared {
     fn reserve(&self, bytes: usize) -> maser_iml::Result<Reservation> {
-        Ok(Box::new(self.0.budget().reserve(bytes).map_err(own)?))
+        Ok(Box::new(self.ctx.budget().reserve(bytes).map_err(own)?))
     }
 
     fn is_cancelled(&self) -> bool {
-        self.0.cancel_token().is_cancelled()
+        self.ctx.cancel_token().is_cancelled()
     }
 
     fn now(&self) -> f64 {
         maser_step::now()
+    }
+
+    fn workers(&self) -> maser_iml::Result<Option<&dyn Workers>> {
+        if self.ctx.coordinates() && self.mappers.get().is_none() {
+            _ = self.mappers.set(Mappers::find(&self.ctx, self.threads).map_err(own)?);
+        }
+        Ok(self.mappers.get().map(|mappers| mappers as &dyn Workers))
     }
 }
 

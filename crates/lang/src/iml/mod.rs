@@ -2,6 +2,7 @@
 
 mod host;
 mod tables;
+mod workers;
 
 use maser_iml::{Called, Interpreter, Settings};
 use maser_syntax::{ErrorKind, Tokens};
@@ -10,6 +11,7 @@ use crate::sink::Reporter;
 use crate::workspace::Workspace;
 use crate::{Error, Outcome, Result, Subject};
 pub(crate) use host::{Host, Listing, settings};
+pub(crate) use workers::Map;
 
 /// PROC IML, whose statements run as they are read.
 pub(crate) struct Procedure(Interpreter);

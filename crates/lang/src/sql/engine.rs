@@ -43,7 +43,7 @@ impl Workspace {
     }
 
     pub(super) fn query_source(&self, query: &SqlText, session: Option<&Name>) -> Result<Arc<dyn Source>> {
-        Ok(self.query(query, session)?.source("the query"))
+        self.query(query, session)?.source("the query").map_err(|error| locate(error, query))
     }
 
     fn query(&self, query: &SqlText, session: Option<&Name>) -> Result<Rows> {

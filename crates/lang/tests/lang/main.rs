@@ -18,6 +18,7 @@ mod lasr;
 mod libraries;
 mod macros;
 mod nodes;
+mod on_workers;
 mod options;
 mod output;
 mod partials;

@@ -32,13 +32,30 @@ impl Cluster {
             Ok(Arc::new(Worker::new(ctx, maser_lang::registry(), node, peers)))
         });
         let transport = transport.unwrap();
-        let counted = Arc::new(Counted { inner: Arc::clone(&transport), fetches: AtomicUsize::new(0) });
+        let counted = Arc::new(Counted {
+            inner: Arc::clone(&transport),
+            fetches: AtomicUsize::new(0),
+            calls: AtomicUsize::new(0),
+        });
         Self { transport, budgets, counted }
     }
 
     /// A session whose tables lie on these workers, but for PAY.
     pub fn session(&self) -> Bench {
         Bench::with_context(|ctx| ctx.with_workers(self.counted.clone()))
+    }
+
+    /// As [`Self::session`], with so many bytes for the coordinator.
+    pub fn session_within(&self, bytes: usize) -> Bench {
+        Bench::with_context(|ctx| {
+            let small = Context::new(2, Budget::new(bytes)).unwrap().with_observer(ctx.observer());
+            maser_actions::Context::new(small, ctx.files().clone()).with_workers(self.counted.clone())
+        })
+    }
+
+    /// How many round trips the coordinator has made to have work done.
+    pub fn calls(&self) -> usize {
+        self.counted.calls.load(Ordering::Relaxed)
     }
 
     /// The bytes of all messages so far.
@@ -60,6 +77,7 @@ impl Cluster {
 struct Counted {
     inner: Arc<InProcess>,
     fetches: AtomicUsize,
+    calls: AtomicUsize,
 }
 
 impl Peers for Counted {
@@ -75,6 +93,7 @@ impl Transport for Counted {
     }
 
     fn call(&self, requests: Vec<(Node, Message)>, cancel: &CancelToken) -> Replies {
+        self.calls.fetch_add(1, Ordering::Relaxed);
         self.inner.call(requests, cancel)
     }
 
@@ -94,8 +113,11 @@ pub fn same_on_nodes(program: &str) {
         let (outcome, received) = bench.attempt(program);
         assert!(received.errors.is_empty(), "{outcome:?}: {}", received.errors[0]);
         let folder = bench.path("").to_string_lossy().trim_end_matches('/').to_owned();
-        let log = Vec::from_iter(bench.log().iter().map(|line| line.replace(&folder, "&out")));
-        ((bench.printed(&received), received.lines, log, bench.names()), bench)
+        let says_where = |line: &String| line.starts_with("Note: It runs on ") || line.ends_with("the coordinator.");
+        let log = bench.log().into_iter().filter(|line| !says_where(line));
+        let log = Vec::from_iter(log.map(|line| without_serials(&line.replace(&folder, "&out"))));
+        let printed = Vec::from_iter(bench.printed(&received).iter().map(|text| without_serials(text)));
+        ((printed, received.lines, log, without_serials(&bench.names())), bench)
     };
     let (expected, alone) = run(Bench::new());
     for workers in 1..=3 {
@@ -106,6 +128,13 @@ pub fn same_on_nodes(program: &str) {
             assert_same_table(bench.session.context(), ours, &theirs, &format!("{name} with {workers} workers"));
         }
     }
+}
+
+/// Temporary tables have other names in each session.
+fn without_serials(text: &str) -> String {
+    let mut parts = text.split("_T_");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| text + "_T_" + part.trim_start_matches(|c: char| c.is_ascii_hexdigit() || c == '_'))
 }
 
 /// Checks that two tables have the same columns, buckets, partitions and values.

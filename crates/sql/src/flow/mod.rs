@@ -7,6 +7,7 @@ mod aggregate;
 mod expression;
 mod join;
 mod piece;
+mod probe;
 mod rewrite;
 mod rows;
 mod scan;
@@ -17,12 +18,14 @@ use std::sync::Arc;
 
 use datafusion::common::stats::Precision;
 use datafusion::logical_expr::Expr;
+use maser_engine::spread::Node;
 use maser_engine::{Batch, Context, Reservation};
 
 use crate::Result;
 use crate::exec::{Feed, above};
 use expression::Planner;
 use piece::Piece;
+pub(crate) use probe::{Findings, Probe};
 pub(crate) use rewrite::rewrite;
 use scan::TableScan;
 use stored::{Role, Stored};
@@ -112,9 +115,20 @@ impl Flow {
 
     fn largest_partition(&self, ctx: &Context) -> Option<usize> {
         self.largest_partition.or_else(|| match &self.step {
-            Step::Scan(scan) => scan.largest_partition(ctx).ok(),
+            Step::Scan(scan) => scan.probe(ctx, Probe::LargestPartition).ok(),
             Step::Apply(inputs, _) => inputs[0].largest_partition(ctx),
         })
+    }
+
+    /// The node that has a slot of its largest table.
+    fn home_of(&self, slot: Slot) -> Option<Node> {
+        match &self.step {
+            Step::Scan(scan) => scan.home(slot),
+            Step::Apply(inputs, _) => {
+                let homes = inputs.iter().filter_map(|input| Some((input.most_rows(), input.home_of(slot)?)));
+                homes.max_by_key(|(rows, _)| *rows).map(|(_, home)| home)
+            }
+        }
     }
 
     fn most_rows(&self) -> usize {
@@ -145,6 +159,14 @@ impl Feed for Flow {
 
     fn read(&self, ctx: &Context, task: usize) -> Result<Vec<(Batch, Option<Reservation>)>> {
         Ok(vec![(self.piece(ctx, self.slots.get(task))?.batch()?, None)])
+    }
+
+    fn home(&self, task: usize) -> Option<Node> {
+        self.home_of(self.slots.get(task))
+    }
+
+    fn only_reads(&self) -> bool {
+        matches!(self.step, Step::Scan(_))
     }
 
     fn rows(&self) -> Precision<usize> {

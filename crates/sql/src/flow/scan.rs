@@ -9,9 +9,11 @@ use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::physical_expr::utils::{Guarantee, LiteralGuarantee};
 use maser_engine::kernels::hash_key;
+use maser_engine::spread::Node;
 use maser_engine::{Bucket, Context, Table, find_column};
 use rayon::prelude::*;
 
+use super::probe::{Findings, Probe};
 use super::stored::Stored;
 use super::{Flow, Slot, Slots, Step, listed};
 use crate::Result;
@@ -23,6 +25,8 @@ pub(super) struct TableScan {
     pub(super) table: Table,
     pub(super) columns: Vec<usize>,
     slots: Slots,
+    name: String,
+    findings: Option<Arc<Findings>>,
 }
 
 impl TableScan {
@@ -35,23 +39,20 @@ impl TableScan {
         Ok(if self.table.is_settled() { read() } else { ctx.install(read) }?)
     }
 
-    /// What `work` makes of some of the table's columns in each slot.
-    pub(super) fn map<T: Send>(
-        &self,
-        ctx: &Context,
-        columns: &[usize],
-        work: impl Fn(Bucket) -> T + Sync,
-    ) -> Result<Vec<T>> {
+    /// The greatest figure of any slot, or in a spread table, of any bucket.
+    pub(super) fn probe(&self, ctx: &Context, probe: Probe) -> Result<usize> {
+        if let Some(findings) = self.findings.as_ref().filter(|_| self.table.is_spread()) {
+            return findings.ask(ctx, &self.name, &self.table, probe);
+        }
         let task = |number: usize| {
             ctx.check()?;
-            self.read(ctx, columns, self.slots.get(number)).map(&work)
+            Ok(probe.of(&self.read(ctx, &probe.columns(), self.slots.get(number))?))
         };
-        ctx.install(|| (0..self.slots.count()).into_par_iter().map(task).collect())
+        ctx.install(|| (0..self.slots.count()).into_par_iter().map(task).try_reduce(|| 0, |a, b| Ok(a.max(b))))
     }
 
-    pub(super) fn largest_partition(&self, ctx: &Context) -> Result<usize> {
-        let largest = self.map(ctx, &[], |bucket| bucket.partitions().map(|rows| rows.len()).max())?;
-        Ok(largest.into_iter().flatten().max().unwrap_or(0))
+    pub(super) fn home(&self, slot: Slot) -> Option<Node> {
+        self.table.owner(((slot.number as u64) >> slot.bits.saturating_sub(self.table.bucket_bits())) as usize)
     }
 }
 
@@ -88,7 +89,13 @@ impl Flow {
             }
         };
         let names = listed(columns.iter().map(|&column| &table.columns()[column].name));
-        let scan = Arc::new(TableScan { table: table.clone(), columns, slots: slots.clone() });
+        let scan = Arc::new(TableScan {
+            table: table.clone(),
+            columns,
+            slots: slots.clone(),
+            name: name.to_owned(),
+            findings: state.config().get_extension(),
+        });
         Self {
             description: format!("Scan {name}: {extent} buckets, columns=[{names}]"),
             stored: scan.columns.iter().map(|&column| Stored::of(&scan, column)).collect(),

@@ -6,16 +6,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::{Array, AsArray};
 use arrow::compute::SortOptions;
 use arrow::datatypes::DataType;
-use maser_engine::kernels::{Text, null_rows, numbers, value_type};
+use maser_engine::kernels::value_type;
 use maser_engine::{Column, Context, Kind};
 
+use super::probe::{Probe, Test};
 use super::scan::TableScan;
-
-/// Every integer below this is a double of its own.
-const EXACT_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A column's place in its table's layout.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,8 +50,8 @@ impl Stored {
 
     pub(super) fn agrees_with_sql(&self, ctx: &Context) -> bool {
         *self.agrees.get_or_init(|| match self.column().kind() {
-            Kind::Text => self.always(ctx, is_plain_text),
-            _ if self.data_type().is_floating() => self.always(ctx, are_plain_floats),
+            Kind::Text => self.always(ctx, Test::PlainText),
+            _ if self.data_type().is_floating() => self.always(ctx, Test::PlainFloats),
             _ => true,
         })
     }
@@ -65,7 +62,7 @@ impl Stored {
         let has_lowest_nulls = wanted.nulls_first != wanted.descending;
         self.scan.table.layout().order[rank].descending == wanted.descending
             && self.agrees_with_sql(ctx)
-            && (has_lowest_nulls || self.always(ctx, |array| array.logical_null_count() == 0))
+            && (has_lowest_nulls || self.always(ctx, Test::NoNulls))
     }
 
     /// Whether a cast keeps every value the number that it is, and so keeps its hash.
@@ -73,9 +70,7 @@ impl Stored {
         let from = self.data_type();
         let is_wider = from.primitive_width() < to.primitive_width();
         match to {
-            DataType::Float64 if from.is_integer() && !is_wider => {
-                self.always(ctx, |array| !numbers(array).iter().any(|number| number.abs() >= EXACT_LIMIT))
-            }
+            DataType::Float64 if from.is_integer() && !is_wider => self.always(ctx, Test::ExactAsDoubles),
             DataType::Float64 => from.is_integer() || from.is_floating(),
             _ => {
                 is_wider
@@ -93,29 +88,7 @@ impl Stored {
     }
 
     /// Whether the column passes a test in every bucket. If it cannot be read, the query will say why.
-    fn always(&self, ctx: &Context, test: fn(&dyn Array) -> bool) -> bool {
-        let outcomes = self.scan.map(ctx, &[self.position], |bucket| bucket.rows() == 0 || test(&bucket.arrays()[0]));
-        outcomes.is_ok_and(|outcomes| !outcomes.contains(&false))
+    fn always(&self, ctx: &Context, test: Test) -> bool {
+        self.scan.probe(ctx, Probe::Fails(self.position, test)).is_ok_and(|fails| fails == 0)
     }
-}
-
-fn is_plain_text(array: &dyn Array) -> bool {
-    let has_nulls = array.null_count() > 0;
-    let is_plain = |text: &str| !(text.ends_with(' ') || has_nulls && text.is_empty());
-    match Text::of(array) {
-        // The dictionary is the whole column's, so this bucket need not use an entry that fails.
-        Some(Text::Dictionary { entries, .. }) if entries.iter().flatten().all(is_plain) => true,
-        Some(Text::Dictionary { codes, entries, .. }) => {
-            codes.iter().enumerate().all(|(row, &code)| array.is_null(row) || is_plain(entries.value(code.into())))
-        }
-        _ => array.as_string_view_opt().is_some_and(|views| views.iter().flatten().all(is_plain)),
-    }
-}
-
-fn are_plain_floats(array: &dyn Array) -> bool {
-    let values = numbers(array);
-    let is_odd = |value: &&f64| value.is_nan() | (value.to_bits() == (-0.0_f64).to_bits());
-    // Each null is a NaN here, so any more than that many are odd values.
-    values.iter().filter(is_odd).count() == array.null_count()
-        && !null_rows(array.nulls()).any(|row| maser_missing::is_special(values[row]))
 }

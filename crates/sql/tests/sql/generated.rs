@@ -132,10 +132,10 @@ fn with_marks(ctx: &Context, rng: &mut Rng, table: Table) -> Table {
         _ => return table,
     };
     let mut edit = Edit::new(ctx, &table).unwrap();
-    let rows = edit.source();
+    let rows = edit.source(ctx).unwrap();
     let chosen = |piece| BooleanBuffer::collect_bool(rows.piece_rows(piece), |_| rng.f64() < share);
     edit.narrow(ctx, (0..rows.pieces()).map(chosen).collect()).unwrap();
-    edit.mark().unwrap()
+    edit.mark(ctx).unwrap()
 }
 
 struct Writer<'a> {

@@ -14,12 +14,15 @@ mod proofs;
 mod state;
 
 use maser_syntax::tree::step::ReadKind;
+use serde::{Deserialize, Serialize};
 
+use crate::callee::Reach;
 use crate::ir::{Program, Reader};
 use crate::read::hash_layout;
 use proofs::Cuts;
 
 /// How a step that reads tables runs.
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Schedule {
     /// In parallel, cut between any two rows.
     ByRows,
@@ -66,8 +69,19 @@ fn in_parallel(program: &Program) -> Result<Schedule, Obstacle> {
     (1..=finest).rev().find_map(|level| cut_at(level).ok()).map_or_else(|| cut_at(0), Ok)
 }
 
-/// The first thing in the step that must happen in order and on the session's thread.
-pub fn ordering_call(program: &Program) -> Option<&str> {
+/// The most that any call of the step needs of the host.
+pub fn reach(program: &Program) -> Reach {
+    let mut reach = Reach::Nothing;
+    program.walk(&mut |expr| {
+        if let crate::ir::Expr::Call(call) = expr {
+            reach = reach.max(call.callee.reach());
+        }
+    });
+    reach
+}
+
+/// The first thing in the step that must happen in order.
+fn ordering_call(program: &Program) -> Option<&str> {
     let mut cause = None;
     program.walk(&mut |expr| {
         if let crate::ir::Expr::Call(call) = expr {

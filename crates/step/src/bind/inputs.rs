@@ -2,19 +2,24 @@
 
 use std::sync::Arc;
 
-use maser_engine::{Batch, ClaimedLayout, Column, Context, Source, Stack};
+use maser_engine::spread::{Cargo, Delivery, Description, Recipe};
+use maser_engine::{Batch, ClaimedLayout, Column, Context, Source, Stack, find_column};
 use maser_syntax::tree::Input;
 use maser_syntax::tree::expression::Expression;
 use maser_syntax::tree::step::{Action, Block, By, Read};
 use maser_syntax::{Span, Spanned};
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Host, Opened, Result};
+use crate::{Error, Host, Opened, Result, Seat};
 
 /// A step's read statements, in the order of the text.
 pub struct Inputs<'a> {
     pub statements: Vec<Statement<'a>>,
     /// The columns of all tables, each in the one type that holds its values in all of them.
     pub columns: Vec<Column>,
+    /// What the host gave for each item.
+    pub opened: Vec<Vec<Opened>>,
+    pub seat: Option<Seat>,
 }
 
 pub struct Statement<'a> {
@@ -33,23 +38,30 @@ pub struct Table<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn open(step: &'a maser_syntax::tree::step::Step, host: &mut dyn Host) -> Result<Self> {
-        let mut statements = find_statements(&step.body)?;
+        let (mut statements, mut by_item) = (find_statements(&step.body)?, Vec::new());
         for statement in &mut statements {
             for written in &statement.read.inputs {
-                let opened = host.open(written, &statement.conditions)?.into_iter();
-                statement.tables.extend(opened.map(|opened| Table { written, widened: opened.source.clone(), opened }));
+                let opened = host.open(written, &statement.conditions)?;
+                by_item.push(opened.clone());
+                statement.tables.extend(opened.into_iter().map(|opened| Table {
+                    written,
+                    widened: opened.source.clone(),
+                    opened,
+                }));
             }
         }
         let mut tables: Vec<&mut Table> = statements.iter_mut().flat_map(|statement| &mut statement.tables).collect();
         let all = Stack::new("the step's inputs", tables.iter().map(|table| table.widened.clone()).collect());
         let all = Arc::new(all.map_err(|error| locate_clash(error, &tables))?);
         let mut first_piece = 0;
-        for table in &mut tables {
+        // A sole table has every column in its own type.
+        let several = tables.len() > 1;
+        for table in tables.iter_mut().filter(|_| several) {
             let own = table.widened.clone();
             table.widened = Arc::new(Widened { all: all.clone(), first_piece, own });
             first_piece += table.widened.pieces();
         }
-        Ok(Self { columns: all.columns().to_vec(), statements })
+        Ok(Self { columns: all.columns().to_vec(), statements, opened: by_item, seat: host.seat() })
     }
 }
 
@@ -111,9 +123,23 @@ pub fn flatten<'a>(block: &'a Block, all: &mut Vec<&'a Spanned<Action>>) {
     }
 }
 
+/// How a worker makes a [`Widened`] of the stack and the input.
+#[derive(Serialize, Deserialize)]
+pub struct Widening {
+    first_piece: usize,
+}
+
+impl Recipe for Widening {
+    const NAME: &'static str = "step input";
+
+    fn open(self, _: &Context, Delivery { sources, .. }: Delivery) -> maser_engine::Result<Arc<dyn Source>> {
+        Ok(Arc::new(Widened { all: sources[0].clone(), first_piece: self.first_piece, own: sources[1].clone() }))
+    }
+}
+
 /// One input's pieces of the stack of all.
 struct Widened {
-    all: Arc<Stack>,
+    all: Arc<dyn Source>,
     first_piece: usize,
     own: Arc<dyn Source>,
 }
@@ -127,6 +153,19 @@ impl Source for Widened {
 
     fn claimed_layout(&self) -> Option<ClaimedLayout> {
         self.own.claimed_layout()
+    }
+
+    fn describe(&self) -> Option<Description> {
+        let sources = vec![self.all.describe()?, self.own.describe()?];
+        Description::new(&Widening { first_piece: self.first_piece }, Cargo { sources, ..Cargo::default() })
+    }
+
+    fn stored_columns(&self, columns: &[usize]) -> Option<(&maser_engine::Table, Vec<usize>)> {
+        let (all, own) = (self.all.columns(), self.own.columns());
+        let position = |&column: &usize| {
+            find_column(own, &all[column].name).ok().filter(|&at| own[at].data_type == all[column].data_type)
+        };
+        self.own.stored_columns(&columns.iter().map(position).collect::<Option<Vec<_>>>()?)
     }
 
     fn is_resident(&self) -> bool {

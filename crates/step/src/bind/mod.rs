@@ -30,10 +30,11 @@ use maser_engine::Level;
 use maser_syntax::Span;
 use maser_syntax::tree::expression::{Constant, Operator};
 use maser_syntax::tree::step::Step;
+use serde::{Deserialize, Serialize};
 
 pub use exactness::exactness_of;
 pub use expression::constant_value;
-pub use inputs::flatten;
+pub use inputs::{Widening, flatten};
 pub use intrinsics::is_intrinsic;
 pub use score::OUTPUT_SWITCH;
 
@@ -66,7 +67,7 @@ impl Typed {
 }
 
 /// Whose rules apply to names and types.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Dialect {
     Step,
     /// WHERE makes no variables and converts no types.
@@ -171,6 +172,7 @@ impl<'a> Binder<'a> {
             sites: PrimaryMap::new(),
             top,
             reads_files: false,
+            opened: inputs.opened.clone(),
             automatic: Automatic { iterations: unset, error: unset, thread: unset, threads: unset },
         };
         Self {

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 /// The widest format for numbers.
 const WIDEST_NUMBER: usize = 32;
 /// The automatic variables that `_ALL_` leaves out, or writes last.
-const LEFT_OUT: [&str; 4] = ["_threadid_", "_nthreads_", "_hostname_", INPUT_LINE];
+const LEFT_OUT: [&str; 6] = ["_threadid_", "_nthreads_", "_hostname_", "_rankid_", "_nranks_", INPUT_LINE];
 const LAST: [&str; 2] = ["_error_", "_n_"];
 
 impl Binder<'_> {

@@ -74,7 +74,16 @@ impl Binder<'_> {
         if self.find_array(name).is_some() {
             return Err(Error::at(span, format!("`{name}` is an array, so it needs a subscript")));
         }
-        let id = self.find_variable(name).unwrap_or_else(|| self.add_variable(name, span, Role::Data, None));
+        let known = self.find_variable(name);
+        let id = known.unwrap_or_else(|| self.add_variable(name, span, Role::Data, None));
+        if known.is_none()
+            && let Some((ty, value)) = self.fact_of_node(name)
+            && !self.inputs.columns.iter().any(|column| same_name(&column.name, name))
+        {
+            let variable = &mut self.program.variables[id];
+            (variable.role, variable.retained) = (Role::Automatic, true);
+            (variable.ty, variable.initial) = (Some(ty), Some(value));
+        }
         if same_name(name, INPUT_LINE) {
             let variable = &mut self.program.variables[id];
             (variable.role, variable.retained) = (Role::Automatic, true);
@@ -100,13 +109,21 @@ impl Binder<'_> {
         {
             return Err(Error::at(span, format!("there is no column `{name}`")).suggesting(name, self.data_names()));
         }
-        if self.find_variable(name).is_none() && same_name(name, "_hostname_") {
-            let host = gethostname::gethostname().to_string_lossy().into_owned();
-            let id = self.typed_variable(name, span, Type::Text(Length::Free))?;
-            let variable = &mut self.program.variables[id];
-            (variable.role, variable.retained, variable.initial) = (Role::Automatic, true, Some(Constant::Text(host)));
-        }
         self.typed_variable(name, span, ty)
+    }
+
+    /// The type and value of an automatic variable that tells where the step runs.
+    fn fact_of_node(&self, name: &str) -> Option<(Type, Constant)> {
+        let seat = self.inputs.seat.as_ref();
+        let number = |number: usize| (Type::Number, Constant::Number(number as f64));
+        let text = |text: String| (Type::Text(Length::Free), Constant::Text(text));
+        let own_name = || gethostname::gethostname().to_string_lossy().into_owned();
+        Some(match name.to_lowercase().as_str() {
+            "_hostname_" => text(seat.map_or_else(own_name, |seat| seat.name.clone())),
+            "_rankid_" => number(seat.map_or(0, |seat| seat.rank)),
+            "_nranks_" => number(seat.map_or(1, |seat| seat.ranks)),
+            _ => return None,
+        })
     }
 
     /// The program's own variables that have a type, in order. Those that appear later are known after the first pass.

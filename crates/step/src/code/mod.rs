@@ -88,7 +88,9 @@ impl Routine<'_> {
             }
         }
         let table = self.at(TableName::Member { library: None, name: "result".to_owned() });
-        let options = TableOptions { keep: keep.iter().map(named).collect(), ..TableOptions::default() };
+        // A result that has the key is laid out by it, so its partitions need not be sorted.
+        let partition = self.scoring.iter().flat_map(|scoring| scoring.key).map(named).collect();
+        let options = TableOptions { keep: keep.iter().map(named).collect(), partition, ..TableOptions::default() };
         let header = Header { outputs: vec![DataSet { table, options }], ..Header::default() };
         let own = stacker::grow(crate::run::COMPILER_STACK, || self.body.clone());
         let body = opening.into_iter().map(|action| self.at(action)).chain(own).collect();

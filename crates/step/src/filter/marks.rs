@@ -7,11 +7,14 @@ use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::datatypes::Float64Type;
 use maser_engine::{Context, Source, Subset, same_name};
 use maser_syntax::tree::expression::{Expression, Term};
+use maser_syntax::tree::step::Step;
 use rayon::prelude::*;
 
+use super::workers::test_on_workers;
 use super::{OneTable, is_stateless, numbering_step};
-use crate::bind::Dialect;
-use crate::run::run_in;
+use crate::bind::{Dialect, bind};
+use crate::notes::Notes;
+use crate::run::{Bound, COMPILER_STACK};
 use crate::{Result, Settings};
 
 /// The step runs on about this many rows at a time, after which a bit for each is all that is kept.
@@ -24,9 +27,27 @@ pub fn passing_bits(
     condition: &Expression,
     settings: &Settings,
 ) -> Result<Vec<BooleanBuffer>> {
-    let step = numbering_step(condition);
-    let wave_rows = if is_stateless(condition) { WAVE_ROWS } else { usize::MAX };
-    let mut bits = Vec::with_capacity(source.pieces());
+    stacker::grow(COMPILER_STACK, || {
+        let (step, is_stateless) = (numbering_step(condition), is_stateless(condition));
+        let mut host = OneTable(ctx, Arc::clone(&source));
+        let program = bind(&step, Dialect::Where, settings, &mut host)?;
+        let remote = if is_stateless { test_on_workers(ctx, &*source, &step, settings)? } else { None };
+        let (bits, notes) = remote.map_or_else(|| test_in_waves(ctx, source, &step, settings, is_stateless), Ok)?;
+        notes.log(&program, &mut host);
+        Ok(bits)
+    })
+}
+
+/// The bits of each piece, and the notes of all. Call with [`COMPILER_STACK`].
+pub(super) fn test_in_waves(
+    ctx: &Context,
+    source: Arc<dyn Source>,
+    step: &Step,
+    settings: &Settings,
+    is_stateless: bool,
+) -> Result<(Vec<BooleanBuffer>, Notes)> {
+    let wave_rows = if is_stateless { WAVE_ROWS } else { usize::MAX };
+    let (mut bits, mut notes, quiet) = (Vec::with_capacity(source.pieces()), Notes::default(), ctx.quiet());
     // A source with no pieces has a wave too, in which a faulty condition is found.
     loop {
         let (mut pieces, mut starts) = (Vec::new(), vec![0]);
@@ -37,9 +58,11 @@ pub fn passing_bits(
             starts.push(starts[pieces.len()] + source.piece_rows(piece));
             pieces.push(piece);
         }
-        let wave = Arc::new(Subset::of_pieces(Arc::clone(&source), &pieces));
-        let kept = run_in(Dialect::Where, ctx, &step, settings, &mut OneTable(ctx, wave))?.remove(0);
-        let mut numbers = Vec::new();
+        let mut host = OneTable(&quiet, Arc::new(Subset::of_pieces(Arc::clone(&source), &pieces)));
+        let program = &bind(step, Dialect::Where, settings, &mut host)?;
+        let (mut outputs, noted) = Bound { ctx, step, dialect: Dialect::Where, settings, program }.run(&mut host)?;
+        notes.merge(noted);
+        let (kept, mut numbers) = (outputs.remove(0), Vec::new());
         for piece in 0..kept.pieces() {
             kept.read(ctx, piece, &[0], &mut |batch| {
                 numbers
@@ -49,7 +72,7 @@ pub fn passing_bits(
         }
         ctx.install(|| bits.par_extend(starts.par_windows(2).map(|ends| bits_of(&numbers, ends[0], ends[1]))));
         if bits.len() == source.pieces() {
-            return Ok(bits);
+            return Ok((bits, notes));
         }
     }
 }

@@ -4,9 +4,11 @@ mod bounds;
 mod marks;
 mod sql;
 mod typed;
+mod workers;
 
 use std::sync::Arc;
 
+use maser_engine::spread::Registry;
 use maser_engine::{Context, Level, Source, Subset};
 use maser_functions::Effect;
 use maser_syntax::Spanned;
@@ -18,6 +20,11 @@ use self::bounds::Piece;
 pub use self::marks::{mentions, passing_bits};
 use self::sql::NullFlags;
 use crate::{Host, Opened, Result, Settings};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.job::<workers::Test>();
+    registry.recipe::<sql::Flagged>();
+}
 
 /// How a missing value compares.
 #[derive(Clone, Copy, PartialEq, Eq)]

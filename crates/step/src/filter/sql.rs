@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::DataType;
+use maser_engine::spread::{Cargo, Delivery, Description, Recipe};
 use maser_engine::{Batch, Column, Context, Kind, Source, find_column};
 use maser_syntax::Spanned;
 use maser_syntax::tree::expression::{Argument, Constant, Expression, Term};
+use serde::{Deserialize, Serialize};
 
 use super::deeper;
 
@@ -83,11 +85,29 @@ impl NullFlags {
     }
 }
 
+/// The columns that a [`NullFlags`] has flags for.
+#[derive(Serialize, Deserialize)]
+pub struct Flagged(Vec<usize>);
+
+impl Recipe for Flagged {
+    const NAME: &'static str = "null flags";
+
+    fn open(self, _: &Context, mut delivery: Delivery) -> maser_engine::Result<Arc<dyn Source>> {
+        let mut flags = NullFlags::new(delivery.sources.remove(0));
+        self.0.into_iter().for_each(|column| _ = flags.flag(column));
+        Ok(Arc::new(flags))
+    }
+}
+
 impl Source for NullFlags {
     maser_engine::same_pieces_as!(source);
 
     fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    fn describe(&self) -> Option<Description> {
+        Description::new(&Flagged(self.flagged.clone()), Cargo::source(self.source.describe()?))
     }
 
     fn read(

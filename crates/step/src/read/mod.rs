@@ -5,6 +5,7 @@
 
 mod combine;
 mod order;
+mod placement;
 mod stream;
 mod window;
 
@@ -14,11 +15,13 @@ use std::sync::Arc;
 use arrow::buffer::ScalarBuffer;
 use maser_engine::kernels::{Intake, claimed};
 use maser_engine::{
-    Batch, ClaimedLayout, Column, Context, Layout, Select, SortKey, Source, Table, find_column, same_name,
+    ClaimedLayout, Column, Context, Layout, Scan, Select, SortKey, Source, Table, find_column, same_name,
 };
 use maser_syntax::tree::step::ReadKind;
+use serde::{Deserialize, Serialize};
 
 pub use combine::NO_ROW;
+pub use placement::Cut;
 pub use window::{TextItem, Window, is_identity, pick};
 
 use crate::Result;
@@ -42,10 +45,12 @@ struct Input {
     /// The position in the windows of each column that it has.
     positions: Vec<usize>,
     source: Arc<dyn Source>,
-    /// Its rows in memory, unless they are read piece by piece.
-    table: Option<Table>,
+    /// The table whose buckets are the source's pieces, and where that has the source's columns, unless the rows are
+    /// read piece by piece.
+    table: Option<(Table, Vec<usize>)>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Piece {
     rows: Rows,
     /// The first BY variable that changes before its first row.
@@ -54,11 +59,12 @@ struct Piece {
     reads_before: usize,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 enum Rows {
     /// A piece of one input, which starts at a row of that.
     Stored { input: usize, piece: usize, first_row: usize },
-    /// Rows of the only input, with the BY levels before each and after the last.
-    Grouped(Batch, ScalarBuffer<u8>),
+    /// Rows of a bucket of the only input, with the BY level after the last.
+    Grouped { bucket: usize, rows: Range<usize>, level_after: u8 },
     /// One of `2^bits` buckets of every input, which are partitioned by the first `key` BY variables.
     Bucket { bucket: usize, bits: u32, key: usize },
     /// Some rows of every input, which may be in the hash order of the first so many BY variables.
@@ -106,7 +112,7 @@ impl<'a> Reading<'a> {
     pub fn layout(&self) -> Option<ClaimedLayout> {
         match (self.pieces.first().map(|piece| &piece.rows)?, &self.inputs[..]) {
             (&Rows::Bucket { bits, .. }, [only]) => {
-                Some(ClaimedLayout { bucket_bits: bits, ..only.table.as_ref()?.source("").claimed_layout()? })
+                Some(ClaimedLayout { bucket_bits: bits, ..only.source.claimed_layout()? })
             }
             (&Rows::Bucket { bits, key, .. }, _) => {
                 Some(ClaimedLayout { layout: self.combined_layout(key), bucket_bits: bits, origin: None })
@@ -121,11 +127,17 @@ impl<'a> Reading<'a> {
         ctx.check()?;
         let mixes = match &self.pieces[piece].rows {
             &Rows::Stored { input, piece, first_row } => self.read_piece(ctx, input, piece, first_row)?,
-            Rows::Grouped(batch, levels) => {
-                vec![(Mix::single(0, batch.clone(), self.pieces[piece].reads_before), Some(levels.clone()))]
+            Rows::Grouped { bucket, rows, level_after } => {
+                let Piece { level, reads_before, .. } = self.pieces[piece];
+                let batch =
+                    self.inputs[0].scan(usize::MAX).expect("the input was sorted").read_rows(*bucket, rows.clone())?;
+                let mut levels = self.group_levels(&batch.arrays)?;
+                (levels[0], levels[batch.rows]) = (level, *level_after);
+                vec![(Mix::single(0, batch, reads_before), Some(levels.into()))]
             }
             &Rows::Bucket { bucket, bits, key } => {
-                let buckets = self.tables().map(|table| table.scan(&all_columns(table)).read_aligned(bucket, bits));
+                let buckets =
+                    self.inputs.iter().filter_map(|input| Some(input.scan(usize::MAX)?.read_aligned(bucket, bits)));
                 match &buckets.collect::<Result<Vec<_>, _>>()?[..] {
                     [only] => vec![(
                         Mix::single(0, only.batch().clone(), 0),
@@ -165,7 +177,7 @@ impl<'a> Reading<'a> {
     }
 
     fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.inputs.iter().filter_map(|input| input.table.as_ref())
+        self.inputs.iter().filter_map(|input| Some(&input.table.as_ref()?.0))
     }
 
     /// The number of BY variables, which are the first columns of every input.
@@ -213,7 +225,7 @@ impl<'a> Reading<'a> {
     /// Reads every input into memory, and gives their row counts.
     fn read_all(&mut self, ctx: &Context) -> Result<Vec<usize>> {
         for input in &mut self.inputs {
-            input.hold(Table::build(ctx, &*input.source, &Layout::default())?);
+            input.hold(stored(ctx, &*input.source, &Layout::default())?);
         }
         Ok(self.tables().map(Table::rows).collect())
     }
@@ -250,12 +262,14 @@ impl<'a> Reading<'a> {
     /// largest one's holds on in the columns that no other has.
     fn combined_layout(&self, key: usize) -> Layout {
         let mut layout = self.by_layout(key);
-        let largest = self.tables().max_by_key(|table| table.rows()).filter(|_| self.reader.kind == ReadKind::Merge);
-        let is_own = |sort: &&SortKey| {
-            self.tables().filter(|table| find_column(table.columns(), &sort.column).is_ok()).count() == 1
+        let sources = || self.inputs.iter().map(|input| &input.source);
+        let largest = sources().max_by_key(|source| source.rows()).filter(|_| self.reader.kind == ReadKind::Merge);
+        let is_own = |sort: &SortKey| {
+            sources().filter(|source| find_column(source.columns(), &sort.column).is_ok()).count() == 1
         };
-        let further = largest.into_iter().flat_map(|table| &table.layout().order).skip(layout.order.len());
-        layout.order.extend(further.take_while(is_own).cloned());
+        let claim = largest.and_then(|source| source.claimed_layout());
+        let further = claim.into_iter().flat_map(|claim| claim.layout.order).skip(layout.order.len());
+        layout.order.extend(further.take_while(is_own));
         layout
     }
 
@@ -273,9 +287,10 @@ impl<'a> Reading<'a> {
         let small: Vec<usize> = (0..self.inputs.len()).filter(|&input| !self.is_large(ctx, input)).collect();
         if is_plain && small.len() < self.inputs.len() {
             for input in small {
-                let table =
-                    hashed.map_or_else(|| Ok(self.sorted(ctx, input)?.0), |key| self.partitioned(ctx, input, key))?;
-                self.inputs[input].hold(table);
+                match hashed {
+                    Some(key) => self.partition(ctx, input, key)?,
+                    None => self.sorted(ctx, input).map(|table| self.inputs[input].hold(table))?,
+                }
             }
             if self.stream(ctx, hashed)? {
                 return Ok(());
@@ -288,29 +303,29 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// An input, partitioned by the first `key` BY variables and ordered by the others.
-    fn partitioned(&self, ctx: &Context, number: usize, key: usize) -> Result<Table> {
+    /// Has an input partitioned by the first `key` BY variables and ordered by the others.
+    fn partition(&mut self, ctx: &Context, number: usize, key: usize) -> Result<()> {
         let Input { source, table, .. } = &self.inputs[number];
-        if let Some(table) = table {
-            return Ok(table.clone());
+        if table.is_some() {
+            return Ok(());
         }
         let source = if self.reader.tables[number].sorts_itself {
             source.clone()
         } else {
-            self.sorted(ctx, number)?.0.source(source.name())
+            self.sorted(ctx, number)?.source(source.name())
         };
         // A table that is ordered further than BY asks keeps that order, so that an output may inherit it.
         let wanted = self.by_layout(key);
         let own = source.claimed_layout().map(|claim| claim.layout);
         let own = own.filter(|own| own.key == wanted.key && own.order.starts_with(&wanted.order));
-        Ok(Table::build(ctx, &*source, own.as_ref().unwrap_or(&wanted))?)
+        if own.is_none() || !self.inputs[number].read_in_place() {
+            self.inputs[number].hold(stored(ctx, &*source, own.as_ref().unwrap_or(&wanted))?);
+        }
+        Ok(())
     }
 
     fn by_buckets(&mut self, ctx: &Context, key: usize) -> Result<()> {
-        for number in 0..self.inputs.len() {
-            let table = self.partitioned(ctx, number, key)?;
-            self.inputs[number].hold(table);
-        }
+        (0..self.inputs.len()).try_for_each(|number| self.partition(ctx, number, key))?;
         let bits = self.tables().map(Table::bucket_bits).max().unwrap_or(0);
         (0..1 << bits).for_each(|bucket| self.push(Rows::Bucket { bucket, bits, key }, 0, &mut 0, 0));
         Ok(())
@@ -320,7 +335,19 @@ impl<'a> Reading<'a> {
 impl Input {
     fn hold(&mut self, table: Table) {
         self.source = table.source(self.source.name());
-        self.table = Some(table);
+        self.table = Some((table.clone(), all_columns(&table)));
+    }
+
+    /// Goes straight to the buckets of the table that the source reads, if there is one and they need no merging.
+    fn read_in_place(&mut self) -> bool {
+        let stored = self.source.stored_columns(&Vec::from_iter(0..self.positions.len()));
+        self.table = stored.filter(|(table, _)| table.is_settled()).map(|(table, columns)| (table.clone(), columns));
+        self.table.is_some()
+    }
+
+    /// Up to so many of its first columns, if it has a table.
+    fn scan(&self, count: usize) -> Option<Scan> {
+        self.table.as_ref().map(|(table, columns)| table.scan(&columns[..count.min(columns.len())]))
     }
 
     fn new(program: &Program, reader: &Reader, table: &InputTable) -> Result<Self> {
@@ -331,6 +358,12 @@ impl Input {
             .map(|&at| (column_of(program, reader.columns[at]).0, column_name(program, reader.columns[at])));
         Ok(Self { source: Arc::new(Select::new(table.source.clone(), chosen.collect())?), positions, table: None })
     }
+}
+
+/// A source's rows in memory: that of the workers, if there are any and the rows are not here already.
+fn stored(ctx: &Context, source: &dyn Source, layout: &Layout) -> Result<Table> {
+    let build = if source.is_resident() { Table::build } else { Table::build_on_workers };
+    Ok(build(ctx, source, layout)?)
 }
 
 pub fn column_of(program: &Program, variable: VariableId) -> &(usize, Column) {

@@ -1,4 +1,4 @@
-//! BY over files that are too large to hold, but already in the order that the step needs.
+//! BY over several tables, or files that are too large to hold, which are already in the order that the step needs.
 //!
 //! A first pass over the BY columns checks that order. A second finds the rows at which all inputs can be cut alike.
 //! The pieces between the cuts are then read as they are needed.
@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, UInt32Array};
 use maser_engine::kernels::{Intake, Ordinals, claimed, concat, hash_key, join, take_all, try_map_tasks};
+use maser_engine::spread::is_spread;
 use maser_engine::{Batch, Context, Source, Subset};
 
 use super::order::groups;
@@ -83,7 +84,7 @@ impl Reading<'_> {
     pub(super) fn is_large(&self, ctx: &Context, input: usize) -> bool {
         let source = &self.inputs[input].source;
         let bytes = source.rows().saturating_mul(size_of::<f64>() * source.columns().len());
-        !source.is_resident() && bytes > ctx.budget().limit() / SHARE_OF_MEMORY
+        !source.is_resident() && !is_spread(&**source) && bytes > ctx.budget().limit() / SHARE_OF_MEMORY
     }
 
     /// Cuts the inputs' sources into pieces, if they are in order; see [`Order`] for `hashed`. Says whether they are.
@@ -96,9 +97,17 @@ impl Reading<'_> {
             (0..source.pieces()).filter(move |&piece| source.piece_rows(piece) > 0).map(move |piece| (input, piece))
         };
         let pieces: Vec<(usize, usize)> = (0..sources.len()).flat_map(of_input).collect();
+        if pieces.is_empty() {
+            return Ok(true);
+        }
+        let scans: Vec<_> = self.inputs.iter().map(|input| input.scan(descending.len())).collect();
         let groups_of = |(input, piece): (usize, usize)| {
-            let (starts, firsts) =
-                groups(&read_joined(ctx, &*sources[input], piece..piece + 1, descending.len())?.arrays)?;
+            ctx.check()?;
+            let keys = match &scans[input] {
+                Some(scan) => scan.read(piece)?.batch().clone(),
+                None => read_joined(ctx, &*sources[input], piece..piece + 1, descending.len())?,
+            };
+            let (starts, firsts) = groups(&keys.arrays)?;
             Result::<_>::Ok((starts, order.arrays(firsts)))
         };
 

@@ -57,7 +57,7 @@ impl Window {
         let arrays = (0..reader.columns.len()).map(|column| gatherer.column(column)).collect::<Result<_>>()?;
         let batch = claimed(ctx, Batch { rows, arrays })?;
         let levels = match levels {
-            None if reader.by.is_some() => order::levels(&batch.arrays[..reading.keys()], rows)?,
+            None if reader.by.is_some() => order::levels(&batch.arrays[..reading.keys()], rows)?.into(),
             given => given.unwrap_or_else(|| Vec::new().into()),
         };
         let feeds = reader.feeds.iter().map(|feed| gatherer.supply(feed, &batch)).collect::<Result<_>>()?;

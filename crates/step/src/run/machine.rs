@@ -3,21 +3,25 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cranelift_codegen::entity::EntityRef;
+use maser_engine::kernels::try_map_tasks;
 use maser_engine::{Context, Progress};
 use maser_functions::{Environment, Value};
+use serde::{Deserialize, Serialize};
 
 use super::cursor::Cursor;
 use super::invoke::Calls;
 use super::writer::{Shape, Writer};
 use super::written::Written;
-use crate::analysis::Schedule;
+use crate::analysis::reach;
 use crate::bind::constant_value;
-use crate::callee::{Notes, World};
+use crate::callee::{Reach, World};
 use crate::codegen::Compiled;
 use crate::frame::{Frame, FrameLayout, Slot, SlotKind, header, reading};
 use crate::ir::{Program, ReaderId, Type};
+use crate::notes::Notes;
 use crate::read::Reading;
 use crate::{Error, Host, Result, Settings};
 
@@ -38,6 +42,7 @@ pub struct Executable<'a> {
     spare_calls: Mutex<Vec<Calls>>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Task {
     /// The pieces of each read statement.
     pub pieces: Range<usize>,
@@ -83,20 +88,32 @@ impl<'a> Executable<'a> {
         compiled: &'a Compiled,
         readings: &'a [Reading<'a>],
         settings: &'a Settings,
-        schedule: &Schedule,
+        shapes: Vec<Shape>,
     ) -> Self {
-        let shapes = program.outputs.keys().map(|output| Shape::new(program, layout, output, schedule)).collect();
         let rows = program.readers.values().flat_map(|reader| &reader.tables).map(|table| table.source.rows()).sum();
         let progress = ctx.progress("running", rows);
         Self { ctx, program, layout, compiled, readings, shapes, progress, settings, spare_calls: Mutex::default() }
     }
 
-    pub fn run<'h>(
-        &self,
-        task: &Task,
-        host: Option<&'h mut dyn Host>,
-        is_abandoned: &dyn Fn() -> bool,
-    ) -> Result<Finished>
+    /// Runs tasks on all threads, or one after the other if they need the host. If one fails, those after it are
+    /// abandoned, as a run in order would not reach them, and its position comes with the error.
+    pub fn run_all(&self, tasks: &[Task], host: &mut dyn Host) -> Result<Vec<Finished>, (usize, Error)> {
+        let numbered = tasks.iter().enumerate();
+        if tasks.len() == 1 || reach(self.program) != Reach::Nothing {
+            let run = |(number, task)| self.run(task, Some(&mut *host), &|| false).map_err(|error| (number, error));
+            return numbered.map(run).collect();
+        }
+        let first_failure = AtomicUsize::new(usize::MAX);
+        let run = |(number, task): (usize, &Task)| {
+            self.run(task, None, &|| first_failure.load(Ordering::Relaxed) < number).map_err(|error| {
+                first_failure.fetch_min(number, Ordering::Relaxed);
+                (number, error)
+            })
+        };
+        self.ctx.install(|| try_map_tasks(numbered.collect(), run))
+    }
+
+    fn run<'h>(&self, task: &Task, host: Option<&'h mut dyn Host>, is_abandoned: &dyn Fn() -> bool) -> Result<Finished>
     where
         'a: 'h,
     {

@@ -31,15 +31,20 @@ pub struct Shape {
     pub columns: Vec<Column>,
     /// How many BY variables the rows must be sorted by at the end, since they were written in hash order.
     pub sorted_by: usize,
-    /// Where its rows go when memory is short, if they are bound for a file.
-    pub overflow: Option<Arc<dyn Overflow>>,
+    /// Where its rows go once so many bytes of memory are in use, if they are bound for a file or for workers.
+    pub overflow: Option<(Arc<dyn Overflow>, usize)>,
     /// For each text variable that is copied out, its cell and what stores its batches.
     text_cells: Vec<usize>,
     text_intakes: Vec<Intake>,
 }
 
 impl Shape {
-    pub fn new(program: &Program, layout: &FrameLayout, output: OutputId, schedule: &Schedule) -> Self {
+    /// That of each output.
+    pub fn all(program: &Program, layout: &FrameLayout, schedule: &Schedule) -> Vec<Self> {
+        program.outputs.keys().map(|output| Self::new(program, layout, output, schedule)).collect()
+    }
+
+    fn new(program: &Program, layout: &FrameLayout, output: OutputId, schedule: &Schedule) -> Self {
         let text_cells: Vec<usize> =
             layout.outputs[output].1.texts.iter().map(|variable| layout.slots[variable].word).collect();
         let text_intakes = text_cells.iter().map(|_| Intake::new(&[Column::new("", DataType::Utf8)])).collect();

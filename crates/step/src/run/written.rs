@@ -7,9 +7,6 @@ use arrow::datatypes::{DataType, Float64Type};
 use maser_engine::kernels::{claimed, to_temporal};
 use maser_engine::{Batch, ClaimedLayout, Column, Context, Overflow, Result, Source, Spilled};
 
-/// A file's rows are set aside once this share of the memory limit is in use.
-const SHARE_OF_MEMORY: usize = 4;
-
 /// Rows of an output, in which every assigned number is a double.
 pub struct Written {
     held: Held,
@@ -27,15 +24,22 @@ impl Written {
         ctx: &Context,
         mut batch: Batch,
         remainders: Vec<(usize, ArrayRef)>,
-        overflow: Option<&Arc<dyn Overflow>>,
+        overflow: Option<&(Arc<dyn Overflow>, usize)>,
     ) -> Result<Self> {
         let (wide, remainders): (Vec<usize>, Vec<ArrayRef>) = remainders.into_iter().unzip();
         batch.arrays.extend(remainders);
-        let held = match overflow.filter(|_| ctx.budget().used() > ctx.budget().limit() / SHARE_OF_MEMORY) {
-            Some(overflow) => Held::Aside(overflow.clone(), overflow.push(&batch)?),
+        let held = match overflow.filter(|(_, bytes)| ctx.budget().used() > *bytes) {
+            Some((overflow, _)) => Held::Aside(overflow.clone(), overflow.push(&batch)?),
             None => Held::InMemory(claimed(ctx, batch)?),
         };
         Ok(Self { held, wide })
+    }
+
+    pub fn rows(&self) -> usize {
+        match &self.held {
+            Held::InMemory(batch) => batch.rows,
+            Held::Aside(_, spilled) => spilled.rows,
+        }
     }
 
     fn batch(&self) -> Result<Batch> {
@@ -56,25 +60,45 @@ impl Written {
     }
 
     fn converted(&self, batch: &Batch, position: usize, to: &DataType) -> Option<ArrayRef> {
-        fn narrowed<T: TryFrom<i128>>(value: Option<Option<i128>>) -> Option<Option<T>> {
-            value?.map(T::try_from).transpose().ok()
-        }
-        let doubles = |array: usize| batch.arrays[array].as_primitive::<Float64Type>().values();
-        let remainders = self.wide.iter().position(|&wide| wide == position);
-        let remainders = remainders.map(|number| doubles(batch.arrays.len() - self.wide.len() + number));
-        let integer = |(row, &value): (usize, &f64)| match value.is_nan() {
-            true => (!maser_missing::is_special(value)).then_some(None),
-            false => (value.fract() == 0.0)
-                .then(|| Some((value as i128).saturating_add(remainders.map_or(0, |all| all[row] as i128)))),
-        };
-        let integers = doubles(position).iter().enumerate().map(integer);
-        match to {
-            DataType::Int64 => Some(Arc::new(integers.map(narrowed::<i64>).collect::<Option<Int64Array>>()?)),
-            DataType::UInt64 => Some(Arc::new(integers.map(narrowed::<u64>).collect::<Option<UInt64Array>>()?)),
-            _ => to_temporal(doubles(position), to),
-        }
+        converted(&batch.arrays[position], self.remainders(batch, position), to)
+    }
+
+    fn remainders<'a>(&self, batch: &'a Batch, position: usize) -> Option<&'a ArrayRef> {
+        let number = self.wide.iter().position(|&wide| wide == position)?;
+        Some(&batch.arrays[batch.arrays.len() - self.wide.len() + number])
+    }
+
+    /// The rows, and after their own columns the remainders of those at `positions`, or else some of `zeros`.
+    pub fn with_remainders(&self, positions: &[usize], zeros: &ArrayRef) -> Result<Batch> {
+        let batch = self.batch()?;
+        let own = batch.arrays[..batch.arrays.len() - self.wide.len()].iter().cloned();
+        let more = |&at: &usize| self.remainders(&batch, at).cloned().unwrap_or_else(|| zeros.slice(0, batch.rows));
+        Ok(Batch { rows: batch.rows, arrays: own.chain(positions.iter().map(more)).collect() })
     }
 }
+
+/// Doubles, with any remainders, in a type of whole numbers, dates or times; `None` if that would change one.
+pub fn converted(values: &ArrayRef, remainders: Option<&ArrayRef>, to: &DataType) -> Option<ArrayRef> {
+    fn narrowed<T: TryFrom<i128>>(value: Option<Option<i128>>) -> Option<Option<T>> {
+        value?.map(T::try_from).transpose().ok()
+    }
+    let values = values.as_primitive::<Float64Type>().values();
+    let remainders = remainders.map(|all| all.as_primitive::<Float64Type>().values());
+    let integer = |(row, &value): (usize, &f64)| match value.is_nan() {
+        true => (!maser_missing::is_special(value)).then_some(None),
+        false => (value.fract() == 0.0)
+            .then(|| Some((value as i128).saturating_add(remainders.map_or(0, |all| all[row] as i128)))),
+    };
+    let integers = values.iter().enumerate().map(integer);
+    match to {
+        DataType::Int64 => Some(Arc::new(integers.map(narrowed::<i64>).collect::<Option<Int64Array>>()?)),
+        DataType::UInt64 => Some(Arc::new(integers.map(narrowed::<u64>).collect::<Option<UInt64Array>>()?)),
+        _ => to_temporal(values, to),
+    }
+}
+
+/// What messages call an output before it has its name.
+pub const OUTPUT: &str = "the step's output";
 
 /// All that a step wrote to one output.
 pub struct StepOutput {
@@ -87,7 +111,7 @@ pub struct StepOutput {
 
 impl Source for StepOutput {
     fn name(&self) -> &str {
-        "the step's output"
+        OUTPUT
     }
 
     fn columns(&self) -> &[Column] {
@@ -99,10 +123,7 @@ impl Source for StepOutput {
     }
 
     fn piece_rows(&self, piece: usize) -> usize {
-        match &self.written[piece].held {
-            Held::InMemory(batch) => batch.rows,
-            Held::Aside(_, spilled) => spilled.rows,
-        }
+        self.written[piece].rows()
     }
 
     fn claimed_layout(&self) -> Option<ClaimedLayout> {

@@ -246,3 +246,21 @@ fn no_mix_of_tokens_panics_or_hangs() {
     }
     assert!(parsed > 1_000);
 }
+
+#[test]
+fn a_step_comes_back_from_its_bytes() {
+    use maser_syntax::pack::{pack, unpack};
+    let deep = format!("{}1{}", "-(".repeat(MAX_EXPRESSION_DEPTH / 4), ")".repeat(MAX_EXPRESSION_DEPTH / 4));
+    let body = format!(
+        "merge a(in=x rename=(b=c)) m:; by descending k; array v[2:3] $ 4 ('é' 'b'); retain t .a;
+         do i = 1 to 9007199254740993 by 0.1 until(v[i] in: ('a')); select; when (first.k) leave; end; end;
+         file print termstr=crlf; put @3 t= best8. /; y = {deep};"
+    );
+    let original = step(&body).unwrap();
+    let bytes = pack(&original);
+    let copy: Step = unpack(&bytes).unwrap();
+    assert_eq!(format!("{copy:?}"), format!("{original:?}"));
+    assert_eq!((copy.body[5].span.line(), copy.body[5].span.text()), (3, original.body[5].span.text()));
+    assert!(copy.body[0].span.shares_source(&copy.body[5].span));
+    assert!((0..bytes.len()).step_by(7).all(|length| unpack::<Step>(&bytes[..length]).is_none()));
+}

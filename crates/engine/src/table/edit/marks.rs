@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, AsArray, BooleanArray};
 use arrow::datatypes::DataType;
 
-use super::{Bucket, Edit, Table};
+use super::{Bucket, Edit, Outcome, Table};
 use crate::{Column, Context, Result, find_column};
 
 /// The column that carries the marks while rows move. No program can spell its name.
@@ -13,17 +13,22 @@ const MARKS: &str = "\0marked";
 
 impl Edit {
     /// The table with the chosen rows marked as deleted. No array is copied.
-    pub fn mark(self) -> Result<Table> {
-        self.with_marks(self.combined(|unmarked, chosen| unmarked & &!chosen))
+    pub fn mark(self, ctx: &Context) -> Result<Table> {
+        self.on_owners(ctx, Outcome::Mark)
+            .unwrap_or_else(|| self.with_marks(self.combined(|unmarked, chosen| unmarked & &!chosen)))
     }
 
     /// The table with the chosen rows no longer marked. They are where they were.
-    pub fn unmark(self) -> Result<Table> {
-        self.with_marks(self.combined(|unmarked, chosen| unmarked | chosen))
+    pub fn unmark(self, ctx: &Context) -> Result<Table> {
+        self.on_owners(ctx, Outcome::Unmark)
+            .unwrap_or_else(|| self.with_marks(self.combined(|unmarked, chosen| unmarked | chosen)))
     }
 
     /// The table without the chosen rows. Only the buckets that had any are copied.
     pub fn purge(mut self, ctx: &Context) -> Result<Table> {
+        if let Some(purged) = self.on_owners(ctx, Outcome::Purge) {
+            return purged;
+        }
         self.push_marks();
         let kept = self.assembled(self.combined(|_, chosen| !chosen))?.compacted(ctx)?;
         Ok(Self::marks_from_column(ctx, &kept)?.with_derivation(self.origin.0.derivation.clone()))
@@ -34,7 +39,7 @@ impl Edit {
         let mut edit = Self::for_view(table);
         edit.push_marks();
         edit.choose_all();
-        edit.view()
+        edit.assembled(edit.buckets.clone())
     }
 
     /// The reverse of [`Self::marks_as_column`]. The column is null in rows that were added since.

@@ -30,7 +30,13 @@ impl Edit {
     /// # Panics
     /// If `values` has another number of rows.
     pub fn set(&mut self, ctx: &Context, values: &dyn Source) -> Result<()> {
-        assert_eq!(values.rows(), self.rows(), "each chosen row has its values");
+        assert_eq!(values.rows(), self.rows(ctx)?, "each chosen row has its values");
+        if let Some(remote) = &mut self.remote {
+            self.columns = remote.set(ctx, &self.origin, values)?.columns().to_vec();
+            let is_set = |own: &&Column| values.columns().iter().any(|column| same_name(&own.name, &column.name));
+            self.changed.extend(self.columns.iter().filter(is_set).map(|column| column.name.clone()));
+            return Ok(());
+        }
         ctx.install(|| {
             let mut batches = intake::read_whole(ctx, values)?;
             for column in values.columns() {

@@ -27,6 +27,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.job::<read::CountPartitions>();
     registry.job::<read::Fetch>();
     registry.job::<Reshape>();
+    registry.job::<super::edit::EditShare>();
     registry.recipe::<super::scan::TableRecipe>();
 }
 

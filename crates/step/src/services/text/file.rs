@@ -9,7 +9,7 @@ use super::writer::Writer;
 use super::{Opening, Reports, Slot, iteration};
 use crate::Host;
 use crate::builtins::text;
-use crate::callee::{Assignments, Callee, Interruption, Invocation};
+use crate::callee::{Assignments, Callee, Interruption, Invocation, Reach};
 use crate::services::{FileMode, host, outside};
 
 const LOG: Slot = 0;
@@ -32,7 +32,7 @@ impl Sink {
     fn write(&self, line: &str, host: &mut dyn Host) -> Result<(), Interruption> {
         match self {
             Self::Log => host.log(Level::Plain, line),
-            Self::Print => outside(host).print(line)?,
+            Self::Print => host.print(line)?,
             Self::File { number, path, terminator, encoding } => {
                 for part in [line, terminator] {
                     let (bytes, _, is_lossy) = encoding.encode(part);
@@ -160,5 +160,9 @@ impl Callee for File {
 
     fn forces_order(&self) -> Option<&str> {
         Some("FILE")
+    }
+
+    fn reach(&self) -> Reach {
+        if matches!(self.destination, Destination::File(_)) { Reach::Session } else { Reach::Lines }
     }
 }

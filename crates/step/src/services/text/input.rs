@@ -15,8 +15,9 @@ use super::infile::Opened;
 use super::reader::Halt;
 use super::{Amount, Move, PerVariable, iteration};
 use crate::builtins::{shown, text};
-use crate::callee::{Assignments, Callee, Interruption, Invocation, Notes};
+use crate::callee::{Assignments, Callee, Interruption, Invocation};
 use crate::ir::SiteId;
+use crate::notes::Notes;
 use crate::services::number;
 
 /// A stretch of an INPUT statement. A new one starts wherever a pointer or subscript may depend on what was just read.

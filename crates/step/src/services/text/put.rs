@@ -13,7 +13,7 @@ use super::writer::Room;
 use super::{Move, PerVariable, iteration};
 use crate::Host;
 use crate::builtins::align;
-use crate::callee::{Callee, Interruption, Invocation};
+use crate::callee::{Callee, Interruption, Invocation, Reach};
 use crate::services::{host, number};
 
 /// The width of a number that has no format.
@@ -95,6 +95,10 @@ impl Callee for Put {
 
     fn forces_order(&self) -> Option<&str> {
         Some("PUT")
+    }
+
+    fn reach(&self) -> Reach {
+        Reach::Lines
     }
 }
 

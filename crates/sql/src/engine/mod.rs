@@ -1,5 +1,7 @@
 //! Planning and running one query.
 
+mod remote;
+
 use std::sync::Arc;
 
 use datafusion::catalog::MemorySchemaProvider;
@@ -15,14 +17,17 @@ use datafusion::sql::sqlparser::ast::Statement;
 use futures::executor::block_on;
 use maser_engine::Context;
 
+pub use self::remote::register;
 use crate::dates::refuse_numbers_as_dates;
 use crate::exec::{FeedExec, describe};
+use crate::flow::Findings;
 use crate::functions::{Surroundings, offer, round_to_fractions};
 use crate::lineage::origins;
 use crate::memory::BudgetPool;
 use crate::names::{Spellings, titles};
 use crate::overflow::{CheckOverflow, sign_ranks};
-use crate::threads::{drain, execute, on_deep_stack};
+use crate::parts::{over_kept, parts};
+use crate::threads::{drain_each, execute, on_deep_stack};
 use crate::{Error, Input, Provider, Query, Result, Rows, TableName, flow};
 
 const CATALOG: &str = "maser";
@@ -34,6 +39,10 @@ pub struct Engine {
     ctx: Context,
     state: SessionState,
     uses_layout: bool,
+    /// These three go to any workers, for them to make the same plan.
+    tables: Vec<(TableName, Input)>,
+    surroundings: Option<Surroundings>,
+    findings: Arc<Findings>,
 }
 
 /// What a query is to do, before it is optimized.
@@ -41,6 +50,8 @@ pub struct Engine {
 pub struct Plan {
     /// Its operators.
     pub logical: LogicalPlan,
+    /// That of its query, if it has one.
+    text: Option<String>,
     spellings: Spellings,
     titles: Vec<Option<String>>,
     is_explained: bool,
@@ -49,16 +60,22 @@ pub struct Plan {
 impl Plan {
     /// A plan that was made without a query. See [`Engine::scan`].
     pub fn new(logical: LogicalPlan) -> Self {
-        Self { logical, spellings: Spellings::default(), titles: Vec::new(), is_explained: false }
+        Self { logical, text: None, spellings: Spellings::default(), titles: Vec::new(), is_explained: false }
     }
 }
 
 impl Engine {
     /// An engine with DataFusion's functions and no tables.
     pub fn new(ctx: &Context) -> Self {
+        // With one partition, DataFusion would plan no partial aggregates for workers to run.
+        Self::with(ctx, ctx.threads().max(1 + usize::from(ctx.coordinates())), Arc::default())
+    }
+
+    fn with(ctx: &Context, partitions: usize, findings: Arc<Findings>) -> Self {
         let mut config = SessionConfig::new()
+            .with_extension(Arc::clone(&findings))
             .with_default_catalog_and_schema(CATALOG, DEFAULT_LIBRARY)
-            .with_target_partitions(ctx.threads())
+            .with_target_partitions(partitions)
             .with_round_robin_repartition(false)
             .with_sort_spill_reservation_bytes(0);
         config.options_mut().sql_parser.collect_spans = true;
@@ -69,7 +86,8 @@ impl Engine {
             .build_arc()
             .expect("only making folders can fail, and a runtime without a disk makes none");
         let builder = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).with_default_features();
-        Self { ctx: ctx.clone(), state: builder.with_analyzer_rule(Arc::new(CheckOverflow)).build(), uses_layout: true }
+        let state = builder.with_analyzer_rule(Arc::new(CheckOverflow)).build();
+        Self { ctx: ctx.clone(), state, uses_layout: true, tables: Vec::new(), surroundings: None, findings }
     }
 
     /// The same engine, but one that leaves all work to DataFusion and reads a table like any other source.
@@ -85,6 +103,7 @@ impl Engine {
 
     /// Lets a query call those of the DATA step's functions whose names DataFusion does not have.
     pub fn add_sas_functions(&mut self, query: &Query, surroundings: &Surroundings) -> Result<()> {
+        self.surroundings = Some(surroundings.clone());
         Ok(query.spellings.words().try_for_each(|word| offer(&mut self.state, &self.ctx, surroundings, word))?)
     }
 
@@ -93,6 +112,7 @@ impl Engine {
         let catalog = self.state.catalog_list().catalog(CATALOG).expect("the session has its default catalog");
         let library = name.library.as_deref().unwrap_or(DEFAULT_LIBRARY);
         let tables = catalog.schema(library).unwrap_or_else(|| Arc::new(MemorySchemaProvider::new()));
+        self.tables.push((name.clone(), input.clone()));
         tables.register_table(name.name.clone(), self.provider(&name.name, input))?;
         catalog.register_schema(library, tables)?;
         Ok(())
@@ -126,24 +146,23 @@ impl Engine {
             let logical = block_on(self.state.statement_to_plan(statement));
             let logical = logical.map_err(|error| Error::of_planning(error, &query.text))?;
             refuse_numbers_as_dates(&logical)?;
-            Ok(Plan { logical, spellings: query.spellings, titles, is_explained })
+            Ok(Plan { logical, text: Some(query.text), spellings: query.spellings, titles, is_explained })
         })
     }
 
     /// Runs a plan to its end. For an EXPLAIN, the rows are the operators that would run.
     pub fn run(&self, plan: Plan) -> Result<Rows> {
         on_deep_stack(|| {
-            let Plan { logical, spellings, titles, is_explained } = plan;
-            let physical = self.physical_plan(&logical)?;
+            let Plan { logical, text, spellings, titles, is_explained } = plan;
+            let mut state = self.state.clone();
+            state.mark_start_execution();
+            let physical = self.physical_plan(&state, &logical)?;
             if is_explained {
                 return Ok(Rows::of_lines("plan", describe(physical.as_ref())));
             }
-            let batches = match physical.downcast_ref::<FeedExec>() {
-                // With nothing left for DataFusion to do, text stays in the form in which it is stored.
-                Some(leaf) => drain(&self.ctx, leaf.feed())?,
-                None => execute(&self.ctx, physical.clone(), self.state.task_ctx())?,
-            };
-            let mut rows = Rows::new(physical.schema().fields(), origins(&logical), batches)?;
+            let start =
+                state.execution_props().query_execution_start_time.and_then(|start| start.timestamp_nanos_opt());
+            let mut rows = self.rows(text, start.unwrap_or(0), &logical, physical)?;
             let titles = titles.iter().filter(|_| titles.len() == logical.schema().fields().len());
             let titles = titles.map(Option::as_deref).chain(std::iter::repeat(None));
             for ((column, field), title) in rows.columns.iter_mut().zip(logical.schema().fields()).zip(titles) {
@@ -153,14 +172,37 @@ impl Engine {
         })
     }
 
-    fn physical_plan(&self, logical: &LogicalPlan) -> Result<Arc<dyn ExecutionPlan>> {
-        let mut state = self.state.clone();
-        state.mark_start_execution();
+    /// `start` is what NOW gives, in nanoseconds.
+    fn rows(
+        &self,
+        text: Option<String>,
+        start: i64,
+        logical: &LogicalPlan,
+        mut plan: Arc<dyn ExecutionPlan>,
+    ) -> Result<Rows> {
+        let (schema, parts) = (plan.schema(), if self.ctx.coordinates() { parts(&plan) } else { Vec::new() });
+        if let Some(text) = text.filter(|_| !parts.is_empty())
+            && let Some(mut kept) = self.run_on_workers(text, start, &plan, &parts)?
+        {
+            if Arc::ptr_eq(&parts[0], &plan) {
+                return Ok(Rows { kept: kept.pop(), ..Rows::new(schema.fields(), origins(logical), Vec::new())? });
+            }
+            plan = over_kept(&self.ctx, plan, &parts, &kept)?;
+        }
+        let batches = match plan.downcast_ref::<FeedExec>() {
+            // With nothing left for DataFusion to do, text stays in the form in which it is stored.
+            Some(leaf) => drain_each(&self.ctx, &**leaf.feed())?.concat(),
+            None => execute(&self.ctx, plan, self.state.task_ctx())?,
+        };
+        Rows::new(schema.fields(), origins(logical), batches)
+    }
+
+    fn physical_plan(&self, state: &SessionState, logical: &LogicalPlan) -> Result<Arc<dyn ExecutionPlan>> {
         let mut optimized = state.optimize(logical)?;
         self.ctx.check()?;
         if self.uses_layout {
-            optimized = flow::rewrite(&self.ctx, &state, optimized)?;
+            optimized = flow::rewrite(&self.ctx, state, optimized)?;
         }
-        Ok(block_on(state.query_planner().create_physical_plan(&optimized, &state))?)
+        Ok(block_on(state.query_planner().create_physical_plan(&optimized, state))?)
     }
 }

@@ -1,0 +1,64 @@
+use super::{TABLES, assert_moves_no_rows, with_tables};
+use crate::harness::Bench;
+use crate::nodes::same_on_nodes;
+
+const LAST: &str = "data mem.last(partition=(k) keep=k x); set mem.t; by k; if last.k; run;";
+
+const FLOWS: [&str; 5] = [
+    "select id, x * 2 as y, put(x, '4.1') as shown from mem.t where s <> 's1' and now() is not null",
+    "select k, count(*) as n, max(s) as top from mem.t group by k",
+    "select id, sum(x) over (partition by k order by id) as running from mem.t",
+    "select t.id, l.x from mem.t t join mem.last l on t.k = l.k where t.x > l.x",
+    "select * from mem.t",
+];
+
+#[test]
+fn flows_give_the_tables_of_one_process() {
+    let made = FLOWS.iter().enumerate().map(|(number, query)| format!("create table r{number} as {query};"));
+    same_on_nodes(&format!(
+        "{TABLES} {LAST} proc fedsql; {} create table none as select id from mem.t where x > 99; quit;",
+        made.collect::<String>()
+    ));
+}
+
+#[test]
+fn other_queries_give_the_rows_of_one_process() {
+    same_on_nodes(&format!(
+        "{TABLES} {LAST} proc fedsql;
+        select s, count(*), sum(x), min(id), count(distinct k), median(x) from mem.t group by s order by s;
+        select count(*), max(x) from plain where id > 139990;
+        select count(*), max(x) from plain where x > 99;
+        select id, x from mem.t order by x desc, id limit 4;
+        select x from mem.t where x = 3 limit 3;
+        select * from mem.t where k = 12 order by id limit 2;
+        select n, count(*) from (select k, count(*) as n from mem.t group by k) g group by n order by n;
+        select count(*) from mem.t where x > (select avg(x) from plain);
+        select acct, count(*) from plain join pay on plain.k = pay.amt group by acct order by acct;
+        select id from plain where id < 3 union all select id from mem.t where id = 9 order by id;
+        options obs=70000; select s, sum(x) from plain where x > 1 group by s order by s; options obs=max; quit;
+        proc sql; create table p as select id, x / 2 as half from mem.t where s = 's2';
+        select s, sum(x) from mem.t group by s; quit;"
+    ));
+}
+
+#[test]
+fn flows_and_aggregates_move_no_rows() {
+    let (cluster, mut bench) = with_tables(3);
+    bench.run(LAST);
+    for (number, query) in FLOWS.iter().enumerate() {
+        assert_moves_no_rows(&cluster, &mut bench, &format!("proc fedsql; create table r{number} as {query}; quit;"));
+    }
+    for query in ["select s, avg(x) from mem.t where id > 9 group by s", "select * from plain order by x, id limit 5"] {
+        let moved = cluster.moved();
+        bench.run(&format!("proc fedsql; {query}; quit;"));
+        assert!(cluster.moved() - moved < super::NO_ROWS, "{query}");
+    }
+}
+
+#[test]
+fn a_fault_on_a_worker_is_the_querys_own() {
+    let (mut alone, (_cluster, mut bench)) = (Bench::new(), with_tables(2));
+    alone.run(TABLES);
+    let program = "proc fedsql; select 1 / cast(x as int) from mem.t; quit;";
+    assert_eq!(bench.fail(program), alone.fail(program));
+}
