@@ -2,6 +2,8 @@
 
 import csv
 import io
+import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from common import expect
-from workers import ENVIRONMENT, Shell, cluster, using
+from served import HOST, server
+from workers import Shell, cluster, using
 
 COPIES = 6
 LOAD = 'libname mem sasiola start; load "&data" as flights partition=(tailnum) orderby=(departs);\n'
@@ -93,7 +96,7 @@ def outcome(arguments: list[str], program: str = "") -> dict[str, object]:
     """Everything that a command leaves, which may write to the folder SCRATCH."""
     with tempfile.TemporaryDirectory() as scratch:
         command = [sys.argv[1], *(argument.replace("SCRATCH", scratch) for argument in arguments)]
-        done = subprocess.run(command, input=program, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, input=program, capture_output=True, text=True, check=False)
         files = {str(p.relative_to(scratch)): contents(p) for p in sorted(Path(scratch).rglob("*")) if p.is_file()}
         error = done.stderr.partition("ERROR")[2].replace(scratch, "SCRATCH")
         return {"error": error, "status": done.returncode, "output": done.stdout, "files": list(files), **files}
@@ -117,6 +120,28 @@ def workers_hold_the_rows(addresses: list[str], data: Path, rows: int) -> None:
     assert min(held) > rows / len(addresses) / 2, held
 
 
+def compare_mappers(path: Path, addresses: list[str], arguments: list[str]) -> None:
+    """MAPREDUCE depends on the number of threads in all, and NTHREADS= counts those of one worker."""
+
+    def on(count: int) -> dict[str, object]:
+        program = re.sub(r"nthreads=\d+", f"nthreads={6 // max(count, 1)}", path.read_text())
+        return outcome([*arguments, "-", *using(*addresses[:count])], program)
+
+    alone = on(0)
+    for count in (1, 2, 3):
+        expect(on(count), alone, f"{path} on {count} workers")
+
+
+def a_server_uses_workers(addresses: list[str], data: Path) -> None:
+    program, options = LOAD + "summary arr_delay / groupby=(origin);", ["run", "-", "--set", f"data={data}"]
+    os.environ["MASER_PASSWORD"] = "a password"
+    with server("ann", "a password", *using(*addresses)) as port:
+        connected = [*options, "--connect", f"http://{HOST}:{port}", "--user", "ann"]
+        expect(outcome(connected, program), outcome(options, program), "a program on a server with workers")
+        nodes = outcome([*connected, "--output", "csv"], LOAD + "distributioninfo;")["output"]
+        expect(len(str(nodes).splitlines()) - 1, len(addresses), "the nodes of the server's table")
+
+
 def main() -> None:
     run = ["run", "--output", "csv", "--set", "scratch=SCRATCH"]
     with tempfile.TemporaryDirectory() as folder, cluster(3, "--threads", "2") as workers:
@@ -131,7 +156,11 @@ def main() -> None:
         expect(compare("convert", addresses, convert)["error"], "", "the errors of convert")
         programs = [p for place in ("tests/programs", "tests/cases", "examples") for p in Path(place).glob("*.sas")]
         for path in sorted(programs):
-            compare(str(path), addresses, [*run, str(path)])
+            if "mapreduce" in path.read_text().lower():
+                compare_mappers(path, addresses, run)
+            else:
+                compare(str(path), addresses, [*run, str(path)])
+        a_server_uses_workers(addresses, data)
     print(f"{len(programs) + len(LARGE_PROGRAMS)} programs give the same bits on 1, 2 and 3 workers as on none")
 
 

@@ -1,5 +1,6 @@
 """Worker processes are killed, stalled and restarted, and what is wrongly set up is refused."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from cluster import large_flights
 from common import expect
-from workers import ENVIRONMENT, Shell, Tripwire, cluster, using
+from workers import Shell, Tripwire, cluster, using
 
 SUMMARY = "summary arr_delay air_time / groupby=(origin carrier);"
 CHANGE = "data mem.changed(partition=(tailnum)); set flights; arr_delay = -arr_delay; run;"
@@ -116,7 +117,7 @@ def coordinators_share_and_leave(data: Path, right: str) -> None:
 
 def refusals() -> None:
     def refused(arguments: list[str], status: int, words: str, secret: str | None = None) -> None:
-        environment = ENVIRONMENT if secret is None else {**ENVIRONMENT, "MASER_CLUSTER_TOKEN": secret}
+        environment = None if secret is None else {**os.environ, "MASER_CLUSTER_TOKEN": secret}
         done = subprocess.run([sys.argv[1], *arguments], input=b"", env=environment, capture_output=True, check=False)
         assert (done.returncode, words in done.stderr.decode()) == (status, True), (arguments, done)
 

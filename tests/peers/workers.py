@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Self
 
-ENVIRONMENT = {**os.environ, "MASER_CLUSTER_TOKEN": secrets.token_hex(16)}
+os.environ["MASER_CLUSTER_TOKEN"] = secrets.token_hex(16)
 
 
 class Worker:
@@ -23,9 +23,7 @@ class Worker:
         """Start the process; after the first time, on the port that it had."""
         command = [os.path.abspath(sys.argv[1]), "worker", "--listen", self.address, *self.options]
         # Another working directory shows up any path that is sent as the program wrote it.
-        self.process = subprocess.Popen(
-            command, env=ENVIRONMENT, cwd="/", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        )
+        self.process = subprocess.Popen(command, cwd="/", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         assert self.process.stdout
         self.address = self.process.stdout.readline().removeprefix("Listening on ").strip()
         assert self.address, "the worker did not start"
@@ -104,7 +102,6 @@ class Shell:
     def __init__(self, *options: str) -> None:
         self.process = subprocess.Popen(
             [sys.argv[1], "--output", "csv", *options],
-            env=ENVIRONMENT,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
