@@ -58,6 +58,11 @@ pub enum Command {
     User(crate::user::Command),
     /// Holds tables and works on them for commands that name it in --workers
     Worker(crate::cluster::WorkerArgs),
+    /// Prints the script that completes maser's commands and options in a shell
+    Completions {
+        #[arg(value_enum, ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(clap::Args)]

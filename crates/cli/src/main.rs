@@ -19,10 +19,11 @@ mod signals;
 #[cfg(feature = "server")]
 mod user;
 
+use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use maser_actions::Context;
 use maser_engine::Budget;
 use maser_storage::Files;
@@ -91,6 +92,13 @@ fn execute(args: Args, log: &Arc<Log>) -> Result<ExitCode, Fatal> {
         Some(Command::User(command)) => user::run(command, log).map(|()| ExitCode::SUCCESS),
         Some(Command::Worker(worker)) => {
             cluster::run_worker(worker, args.settings, &args.cluster, log).map(|()| ExitCode::SUCCESS)
+        }
+        Some(Command::Completions { shell }) => {
+            // The generator panics if a write fails, as into a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "maser", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
         }
         None => with_session(&args.settings, &args.connection, &workers, log, shell::run),
     }

@@ -124,3 +124,12 @@ fn check_lists_findings_and_counts_them() {
                     1  procedure\n     1  function\n2 findings in 2 programs\n";
     assert_eq!((ran.status, ran.out.replace(path, "").as_str(), ran.log.as_str()), (1, expected, ""));
 }
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        let ran = maser(&["completions", shell], "");
+        assert_eq!(ran.status, 0, "{ran:?}");
+        assert!(ran.out.contains("convert") && ran.out.contains("orderby"), "{shell}");
+    }
+}
