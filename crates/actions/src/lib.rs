@@ -46,7 +46,7 @@ mod variables;
 pub use aggregate::{Aggregate, Aggregation, Method, Threshold, Time};
 pub use append::Conform;
 pub use by::{By, Placement};
-pub use catalog::{Alteration, Catalog, Keeper, Key, Lifetime, Permission, Record, TableName, Times};
+pub use catalog::{Alteration, Catalog, Keeper, Key, Lifetime, PendingUpdate, Permission, Record, TableName, Times};
 pub use classes::LevelOrder;
 pub use contents::{Contents, Member};
 pub use context::Context;

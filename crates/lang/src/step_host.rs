@@ -13,7 +13,7 @@ use maser_syntax::tree::{DataSet, FileRef, Input};
 
 use crate::error::At;
 use crate::sink::Reporter;
-use crate::tables::{Listings, Output, Place, Unstated};
+use crate::tables::{Listings, Output, Place};
 use crate::workspace::Workspace;
 use crate::{Error, Outcome, Result};
 
@@ -29,19 +29,17 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
-    /// Publishes everything. The step's own tables have changed by now, so a cancel comes too late.
+    /// Publishes everything. The step's own tables have changed by now, so a cancel ends only a wait.
     pub(crate) fn commit(self, workspace: &mut Workspace) -> Result<()> {
         let uncancelled = workspace.ctx.with_cancel(CancelToken::default());
-        let ctx = std::mem::replace(&mut workspace.ctx, uncancelled.clone());
         let (mut outputs, mut rows) = (Vec::new(), Vec::new());
         for (place, DataSet { table, options }, source) in &self.tables {
             outputs.push(Output { place: place.clone(), span: &table.span, options });
             rows.push(Arc::clone(source));
         }
-        let written =
-            if rows.is_empty() { Ok(()) } else { workspace.write_each(&outputs, Unstated::DataStep, |_| Ok(rows)) };
-        workspace.ctx = ctx;
-        written?;
+        if !rows.is_empty() {
+            workspace.write_late(&outputs, rows)?;
+        }
         let publish = |(draft, append): (Draft, bool)| {
             if append { draft.append(&uncancelled) } else { draft.replace(&uncancelled) }
         };

@@ -43,20 +43,9 @@ impl Catalog {
         names: &[TableName],
         change: impl FnOnce(Vec<Option<Table>>) -> Result<Vec<Table>, E>,
     ) -> Result<Vec<Table>, E> {
-        let turn = self.take_turn(ctx, names)?;
-        let new = change(turn.entries().into_iter().map(|entry| entry.map(|entry| entry.table)).collect())?;
-        assert_eq!(new.len(), names.len(), "a change must give one table for each name");
-        ctx.check().map_err(Error::from)?;
-
-        let old = turn.entries();
-        let records = names.iter().zip(&turn.keys).zip(&old);
-        let records = Vec::from_iter(records.map(|((name, key), old)| self.next_record(name, key, old.as_ref())));
-        let changes = records.iter().zip(&new).zip(&old).map(|((record, table), old)| Alteration::Store {
-            record,
-            table,
-            old: old.as_ref().map(|old| &old.table),
-        });
-        turn.commit(ctx, names, &Vec::from_iter(changes))?;
+        let update = self.begin_update(ctx, names)?;
+        let new = change(update.tables())?;
+        update.commit(ctx, &new, || Ok::<_, Error>(()))?;
         Ok(new)
     }
 
@@ -137,13 +126,14 @@ impl Catalog {
     }
 
     /// The record of what is being written at `key`, as the successor of `old`.
-    fn next_record(&self, name: &TableName, key: &Key, old: Option<&Entry>) -> Record {
+    pub(super) fn next_record(&self, name: &TableName, key: &Key, old: Option<&Entry>) -> Record {
         let mut record = match old {
             Some(old) => Record { key: key.clone(), ..old.record.clone() },
             None => Record::new(key.clone(), self.user()),
         };
         record.owner = key.user.clone().or(record.owner);
         record.permission = name.route.permission().unwrap_or(record.permission);
+        record.lifetime = record.lifetime.filter(|_| !name.route.ends_lifetime());
         record.note_change();
         record
     }

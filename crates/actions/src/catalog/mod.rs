@@ -9,6 +9,7 @@ mod route;
 mod state;
 mod temporary;
 mod turn;
+mod update;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
@@ -21,6 +22,7 @@ pub use self::record::{Key, Lifetime, Record, Times};
 pub use self::rights::Permission;
 use self::rights::Viewer;
 use self::state::{Entry, State};
+pub use self::update::PendingUpdate;
 use crate::Result;
 
 /// Named tables, which sessions share behind an `Arc`.

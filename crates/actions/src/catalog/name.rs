@@ -70,6 +70,12 @@ impl TableName {
         Self { route: self.route.with(|way| way.permission = permission), ..self }
     }
 
+    /// The same name, under which a table that is written does not take over the lifetime of the one that it replaces.
+    #[must_use]
+    pub fn without_lifetime(self) -> Self {
+        Self { route: self.route.with(|way| way.ends_lifetime = true), ..self }
+    }
+
     /// Fails if its [lease](Self::leased) has ended.
     pub fn require_lease(&self) -> Result<()> {
         if self.route.has_lapsed() { Err(Error::Lapsed(self.clone())) } else { Ok(()) }

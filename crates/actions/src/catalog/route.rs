@@ -17,6 +17,7 @@ pub(super) struct Way {
     /// To a caslib.
     pub(super) leases: Option<Leases>,
     pub(super) permission: Option<Permission>,
+    pub(super) ends_lifetime: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +46,10 @@ impl Route {
 
     pub(super) fn permission(&self) -> Option<Permission> {
         self.0.as_ref()?.permission
+    }
+
+    pub(super) fn ends_lifetime(&self) -> bool {
+        self.0.as_ref().is_some_and(|way| way.ends_lifetime)
     }
 
     /// The route to the global scope of the same caslib.

@@ -30,11 +30,16 @@ impl Catalog {
         self.require_right(&state, name, &state.find(&self.viewer, name))
     }
 
+    /// Fails if a table of this very name may not be written.
+    pub fn require_writable(&self, name: &TableName) -> Result<()> {
+        refuse_read_only(name)?;
+        let state = self.state();
+        self.require_right(&state, name, &state.locate(&self.viewer, name))
+    }
+
     /// Every change starts here, so this is where the right to make one is checked.
     pub(super) fn take_turn(&self, ctx: &Context, names: &[TableName]) -> Result<Turn<'_>> {
-        if let Some(libref) = names.iter().filter_map(|name| name.route.libref()).find(|libref| libref.is_read_only) {
-            return Err(Error::ReadOnly(libref.name.clone()));
-        }
+        names.iter().try_for_each(refuse_read_only)?;
         let state = self.state();
         let keys = Vec::from_iter(names.iter().map(|name| state.locate(&self.viewer, name)));
         let mut distinct = BTreeSet::new();
@@ -52,6 +57,11 @@ impl Catalog {
             .get(key)
             .map_or(Ok(()), |entry| self.viewer.require_change(&entry.record, name.route.permission()))
     }
+}
+
+fn refuse_read_only(name: &TableName) -> Result<()> {
+    let libref = name.route.libref().filter(|libref| libref.is_read_only);
+    libref.map_or(Ok(()), |libref| Err(Error::ReadOnly(libref.name.clone())))
 }
 
 impl Shared {
@@ -96,6 +106,11 @@ impl Turn<'_> {
     /// Has the keeper make the changes durable, and then shows them all at once. Each is for the name in its position.
     pub(super) fn commit(&self, ctx: &Context, names: &[TableName], changes: &[Alteration<'_>]) -> Result<()> {
         names.iter().try_for_each(TableName::require_lease)?;
+        self.keep(ctx, changes).map(|()| self.show(names, changes))
+    }
+
+    /// The first half of [`Self::commit`].
+    pub(super) fn keep(&self, ctx: &Context, changes: &[Alteration<'_>]) -> Result<()> {
         if let Some(keeper) = &self.shared.keeper {
             let state = self.shared.lock();
             let lasting = Vec::from_iter(changes.iter().filter(|change| state.is_lasting(change.key())).copied());
@@ -104,6 +119,11 @@ impl Turn<'_> {
                 keeper.keep(ctx, &lasting)?;
             }
         }
+        Ok(())
+    }
+
+    /// The second half of [`Self::commit`].
+    pub(super) fn show(&self, names: &[TableName], changes: &[Alteration<'_>]) {
         let mut state = self.shared.lock();
         let mut replaced = Vec::new();
         for (name, change) in names.iter().zip(changes) {
@@ -124,7 +144,6 @@ impl Turn<'_> {
             });
         }
         drop(state);
-        Ok(())
     }
 }
 

@@ -82,15 +82,16 @@ impl Workspace {
         unstated: Unstated,
         rows: impl FnOnce(&mut Self) -> Result<Vec<Arc<dyn Source>>>,
     ) -> Result<()> {
-        self.rewrite_each(outputs, unstated, rows)?;
-        for name in outputs.iter().filter(|output| output.options.append.is_none()).filter_map(Output::memory_name) {
-            match self.catalog.set_lifetime(&self.ctx, &name, None) {
-                // It is a new table. If another session has dropped it already, there is nothing to keep.
-                Ok(()) | Err(maser_actions::Error::UnknownTable { .. }) => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
-        Ok(())
+        self.write_in_turn(&self.ctx.clone(), outputs, unstated, TableName::without_lifetime, rows)
+    }
+
+    /// As [`Self::write_each`], once other things have changed: a cancel ends only a wait for another writer.
+    pub(crate) fn write_late(&mut self, outputs: &[Output<'_>], rows: Vec<Arc<dyn Source>>) -> Result<()> {
+        let uncancelled = self.ctx.with_cancel(CancelToken::default());
+        let ctx = std::mem::replace(&mut self.ctx, uncancelled);
+        let written = self.write_in_turn(&ctx, outputs, Unstated::DataStep, TableName::without_lifetime, |_| Ok(rows));
+        self.ctx = ctx;
+        written
     }
 
     /// As [`Self::write_each`], but a table that is replaced keeps its LIFETIME.
@@ -100,43 +101,53 @@ impl Workspace {
         unstated: Unstated,
         rows: impl FnOnce(&mut Self) -> Result<Vec<Arc<dyn Source>>>,
     ) -> Result<()> {
-        let (named, outputs) =
-            (outputs, &outputs.iter().map(|output| self.scoped(output)).collect::<Result<Vec<_>>>()?);
-        let destinations = self.destinations(outputs)?;
-        let names: Vec<TableName> = outputs.iter().filter_map(Output::memory_name).collect();
-        // Once a file has changed, a cancel may not keep the other outputs from changing with it.
-        let has_files = names.len() < outputs.len();
-        let commit_ctx = if has_files { self.ctx.with_cancel(CancelToken::default()) } else { self.ctx.clone() };
-        let mut notes = Vec::new();
+        self.write_in_turn(&self.ctx.clone(), outputs, unstated, |name| name, rows)
+    }
+
+    /// A cancel of `waiting` ends the wait for the turn. `replacing` gives the name under which a table is replaced.
+    fn write_in_turn(
+        &mut self,
+        waiting: &Context,
+        named: &[Output<'_>],
+        unstated: Unstated,
+        replacing: fn(TableName) -> TableName,
+        rows: impl FnOnce(&mut Self) -> Result<Vec<Arc<dyn Source>>>,
+    ) -> Result<()> {
+        let outputs = named.iter().map(|output| self.scoped(output)).collect::<Result<Vec<_>>>()?;
+        let destinations = self.destinations(&outputs)?;
+        let names = Vec::from_iter(outputs.iter().filter_map(|output| {
+            output.memory_name().map(|name| if output.options.append.is_none() { replacing(name) } else { name })
+        }));
         let (catalog, paths) =
             (Arc::clone(&self.catalog), Vec::from_iter(destinations.iter().flatten().map(String::as_str)));
-        let _turn = catalog.take_files(&self.ctx, &paths)?;
-        catalog.update_all(&commit_ctx, &names, |_| {
-            outputs.iter().try_for_each(|output| self.check_name(output, unstated).at(output.span))?;
-            let baseline = |path: &String| Baseline::take(self.ctx.files(), path);
-            let baselines = destinations.iter().flatten().map(baseline).collect::<Result<_, _>>()?;
-            let rows = rows(self)?;
-            let (mut in_memory, mut in_files) = (Vec::new(), Vec::new());
-            for ((output, destination), rows) in outputs.iter().zip(&destinations).zip(rows) {
-                let options = without_absent_extras(output.options, rows.columns());
-                let rows = self.choose(rows, &options).at(output.span)?;
-                notes.push(match destination {
-                    Some(path) => {
-                        let (staged, note) = self.stage(output, unstated, rows, path)?;
-                        in_files.push((staged, output.span));
-                        note
-                    }
-                    None => {
-                        let (table, note) = self.prepare(output, unstated, rows)?;
-                        in_memory.push(table);
-                        note
-                    }
-                });
-            }
-            names.iter().try_for_each(TableName::require_lease)?;
-            self.commit_all(in_files, baselines, &commit_ctx)?;
-            Ok::<_, Error>(in_memory)
-        })?;
+        let _turn = catalog.take_files(waiting, &paths)?;
+        let update = catalog.begin_update(waiting, &names)?;
+
+        outputs.iter().try_for_each(|output| self.check_name(output, unstated).at(output.span))?;
+        let baseline = |path: &String| Baseline::take(self.ctx.files(), path);
+        let baselines: Vec<Baseline> = destinations.iter().flatten().map(baseline).collect::<Result<_, _>>()?;
+        let rows = rows(self)?;
+        let (mut in_memory, mut in_files, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        for ((output, destination), rows) in outputs.iter().zip(&destinations).zip(rows) {
+            let options = without_absent_extras(output.options, rows.columns());
+            let rows = self.choose(rows, &options).at(output.span)?;
+            notes.push(match destination {
+                Some(path) => {
+                    let (staged, note) = self.stage(output, unstated, rows, path)?;
+                    in_files.push((staged, output.span));
+                    note
+                }
+                None => {
+                    let (table, note) = self.prepare(output, unstated, rows)?;
+                    in_memory.push(table);
+                    note
+                }
+            });
+        }
+        // Nothing changes if another writer has changed one of the files meanwhile.
+        let based = |((file, span), baseline): ((Staged, _), _)| Ok((file.based_on(baseline).at(span)?, span));
+        let in_files: Vec<(Staged, &Span)> = in_files.into_iter().zip(baselines).map(based).collect::<Result<_>>()?;
+        update.commit(&self.ctx, &in_memory, || self.publish_all(in_files))?;
         for (output, note) in named.iter().zip(notes) {
             self.unhide_promoted(output)?;
             self.note(&note);
@@ -146,10 +157,13 @@ impl Workspace {
         Ok(())
     }
 
-    /// Fails as writing these rows from a DATA step would, for a taken name or an option that does not fit them.
+    /// Fails as writing these rows from a DATA step would, for a name that is taken or may not be written, or an
+    /// option that does not fit them.
     pub(crate) fn check_output(&self, output: &Output<'_>, rows: Arc<dyn Source>) -> Result<()> {
         self.destinations(std::slice::from_ref(output))?;
-        self.check_name(output, Unstated::DataStep).at(output.span)?;
+        let scoped = self.scoped(output)?;
+        self.check_name(&scoped, Unstated::DataStep).at(output.span)?;
+        scoped.memory_name().map_or(Ok(()), |name| self.catalog.require_writable(&name)).at(output.span)?;
         variables::layout(output.options, self.choose(rows, output.options)?.columns()).map(drop)
     }
 
@@ -272,13 +286,11 @@ impl Workspace {
         Ok((staged, note))
     }
 
-    /// Puts the staged files in their places. None moves if another writer changed one meanwhile.
-    fn commit_all(&self, staged: Vec<(Staged, &Span)>, baselines: Vec<Baseline>, commit_ctx: &Context) -> Result<()> {
-        self.ctx.check()?;
-        let based = |((file, span), baseline): ((Staged, _), _)| Ok((file.based_on(baseline).at(span)?, span));
-        let staged: Vec<_> = staged.into_iter().zip(baselines).map(based).collect::<Result<_>>()?;
-        // The first may be a long upload, and nothing has changed until it ends.
-        let contexts = std::iter::once(&self.ctx).chain(std::iter::repeat(commit_ctx));
+    /// Puts the staged files in their places.
+    fn publish_all(&self, staged: Vec<(Staged, &Span)>) -> Result<()> {
+        // The first may be a long upload. Once it has ended, a cancel may not keep the others from changing with it.
+        let uncancelled = self.ctx.with_cancel(CancelToken::default());
+        let contexts = std::iter::once(&self.ctx).chain(std::iter::repeat(&uncancelled));
         staged.into_iter().zip(contexts).try_for_each(|((file, span), ctx)| file.commit(ctx).map(drop).at(span))
     }
 }

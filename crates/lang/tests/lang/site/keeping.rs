@@ -90,3 +90,75 @@ fn a_change_that_cannot_be_kept_does_not_show() {
     assert_eq!(ann.show("mem.t"), "x | 1.0");
     assert!(ann.session.table("w").is_err());
 }
+
+#[test]
+fn no_file_changes_with_a_table_that_cannot_be_kept() {
+    let shelf = Arc::new(Shelf::default());
+    let server = shelf.server();
+    let mut ann = server.login("ann");
+    ann.run(r#"libname lib "&data"; data lib.t; x=1; run;"#);
+    shelf.is_full.store(true, Ordering::Relaxed);
+    assert_refused(&mut ann, "the shelf is full", &["data mem.t lib.t; x=2; run;"]);
+    ann.run("data w; set lib.t; run;");
+    assert_eq!(ann.show("w"), "x | 1.0");
+}
+
+#[test]
+fn tables_are_taken_back_if_a_file_cannot_be_published() {
+    let shelf = Arc::new(Shelf::default());
+    let server = shelf.server();
+    let mut ann = server.login("ann");
+    ann.run("data mem.t; x=1; run; data w; x=2; output; output; run;");
+    let (ctx, names) = (ann.session.context(), ["t", "u"].map(|name| TableName::new("mem", name)));
+    let (update, new) = (server.site.catalog().begin_update(ctx, &names).unwrap(), ann.session.table("w").unwrap());
+    assert!(update.commit(ctx, &[new.clone(), new], || Err(Error::NoInput)).is_err());
+    assert_eq!([shelf.keys(), ann.show("mem.t")], ["MEM.T", "x | 1.0"]);
+    assert!(shelf.tables.lock().unwrap().values().all(|(_, table)| table.rows() == 1));
+}
+
+#[test]
+fn a_replacement_outlasts_a_lifetime_that_ends_during_its_step() {
+    let server = Server::new();
+    let mut ann = server.login("ann");
+    ann.run(
+        "data mem.t; x=1; run; proc imstat; table mem.t; lifetime 1; quit;
+         data mem.t(replace=yes); call sleep(1100); x=2; run;",
+    );
+    assert_eq!(ann.show("mem.t"), "x | 2.0");
+}
+
+const HASH_OUTPUT: &str =
+    "x=2; dcl hash h(); h.defineKey('x'); h.defineDone(); h.add(); h.output(dataset: 'mem.t(replace=yes)'); run;";
+
+#[test]
+fn a_hash_output_that_is_denied_fails_before_anything_changes() {
+    let server = Server::new();
+    let (mut ann, mut bob) = (server.login("ann"), server.login("bob"));
+    ann.run("data mem.t; x=1; run;");
+    assert_refused(&mut bob, "belongs to ann", &[&format!("data mem.own; {HASH_OUTPUT}")]);
+    assert!(bob.session.table("mem.own").is_err());
+}
+
+#[test]
+fn a_cancel_ends_the_wait_for_another_writer() {
+    let server = Server::new();
+    for program in ["data mem.t lib.t; x=2; run;".to_owned(), format!("data _null_; {HASH_OUTPUT}")] {
+        let (mut ann, names) = (server.login("ann"), [TableName::new("mem", "t")]);
+        ann.run(r#"libname lib "&data";"#);
+        let ctx = ann.session.context().clone();
+        let _turn = server.site.catalog().begin_update(&ctx, &names).unwrap();
+        let has_ended = AtomicBool::new(false);
+        let outcome = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !has_ended.load(Ordering::Relaxed) {
+                    std::thread::sleep(Duration::from_millis(300));
+                    ctx.cancel_token().cancel();
+                }
+            });
+            let (outcome, _) = ann.attempt(&program);
+            has_ended.store(true, Ordering::Relaxed);
+            outcome
+        });
+        assert!(matches!(outcome, maser_lang::Outcome::Cancelled), "{program}: {outcome:?}");
+    }
+}
