@@ -26,6 +26,7 @@ mod query;
 mod rows;
 pub mod sas;
 mod sum;
+mod text;
 mod threads;
 
 pub use datafusion;

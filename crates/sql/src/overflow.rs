@@ -45,19 +45,27 @@ pub(crate) struct CheckOverflow;
 impl AnalyzerRule for CheckOverflow {
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
         refuse_numbers_as_dates(&plan)?;
-        let rewritten = plan.transform_up_with_subqueries(|node| {
-            let (schema, names) = (merge_schema(&node.inputs()), NamePreserver::new(&node));
-            node.map_expressions(|expression| {
-                let name = names.save(&expression);
-                Ok(expression.transform_up(|part| checked(part, &schema))?.update_data(|new| name.restore(new)))
-            })
-        });
-        Ok(rewritten?.data)
+        rewrite_expressions(plan, checked)
     }
 
     fn name(&self) -> &str {
         "check_overflow"
     }
+}
+
+/// Rewrites each part of each expression, the innermost first. Columns keep their names.
+pub(crate) fn rewrite_expressions(
+    plan: LogicalPlan,
+    rewrite: impl Fn(Expr, &DFSchema) -> Result<Transformed<Expr>>,
+) -> Result<LogicalPlan> {
+    let rewritten = plan.transform_up_with_subqueries(|node| {
+        let (schema, names) = (merge_schema(&node.inputs()), NamePreserver::new(&node));
+        node.map_expressions(|expression| {
+            let name = names.save(&expression);
+            Ok(expression.transform_up(|part| rewrite(part, &schema))?.update_data(|new| name.restore(new)))
+        })
+    });
+    Ok(rewritten?.data)
 }
 
 fn checked(expression: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> {
@@ -71,6 +79,12 @@ fn checked(expression: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> {
             op: op @ (Operator::Plus | Operator::Minus | Operator::Multiply),
             right,
         }) if is(DataType::is_integer, &right) && is(DataType::is_integer, &left) => Checked::call(*left, op, *right),
+        // Both take their distance modulo the type's width, and `<<` loses the bits that it shifts out.
+        Expr::BinaryExpr(BinaryExpr {
+            op: op @ (Operator::BitwiseShiftLeft | Operator::BitwiseShiftRight), ..
+        }) => {
+            return Err(exec_datafusion_err!("`{op}` is not supported\nmultiply or divide by a power of 2"));
+        }
         Expr::Negative(value) if is(DataType::is_integer, &value) => {
             Checked::call(lit(ScalarValue::new_zero(&value.get_type(schema)?)?), Operator::Minus, *value)
         }

@@ -27,6 +27,7 @@ use crate::memory::BudgetPool;
 use crate::names::{Spellings, titles};
 use crate::overflow::{CheckOverflow, sign_ranks};
 use crate::parts::{over_kept, parts};
+use crate::text::ReserveText;
 use crate::threads::{drain_each, execute, on_deep_stack};
 use crate::{Error, Input, Provider, Query, Result, Rows, TableName, flow};
 
@@ -86,7 +87,10 @@ impl Engine {
             .build_arc()
             .expect("only making folders can fail, and a runtime without a disk makes none");
         let builder = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).with_default_features();
-        let state = builder.with_analyzer_rule(Arc::new(CheckOverflow)).build();
+        let state = builder
+            .with_analyzer_rule(Arc::new(CheckOverflow))
+            .with_analyzer_rule(Arc::new(ReserveText(ctx.budget().clone())))
+            .build();
         Self { ctx: ctx.clone(), state, uses_layout: true, tables: Vec::new(), surroundings: None, findings }
     }
 

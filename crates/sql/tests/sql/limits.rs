@@ -112,3 +112,36 @@ fn only_queries_run() {
     assert!(database.error("select * from t tablesample (1 percent)").starts_with("TABLESAMPLE is not supported"));
     assert_eq!(database.error("select * into u from t"), "SELECT INTO is not supported; use CREATE TABLE AS");
 }
+
+#[test]
+fn long_text_draws_on_the_budget_before_it_is_made() {
+    let ctx = Context::new(2, Budget::new(4 << 20)).unwrap();
+    let database = numbers(&ctx, 100);
+    let (used, text) = (ctx.budget().used(), "cast(n as varchar)");
+    let doubled = |double: &str| {
+        let first = format!("select {text} as s from t");
+        (0..20).fold(first, |inner, _| format!("select {double} as s from ({inner})"))
+    };
+    for query in [
+        format!("select rpad({text}, 1000000000) as s from t"),
+        format!("select lpad({text}, 1000000000, 'ab') as s from t"),
+        format!("select repeat({text}, 1000000000) as s from t"),
+        format!("select replace(rpad({text}, 1000), ' ', repeat('x', 1000)) as s from t"),
+        format!("select regexp_replace(rpad({text}, 1000), ' ', repeat('x', 1000), 'g') as s from t"),
+        doubled("s || s"),
+        doubled("concat(s, s)"),
+    ] {
+        let result = database.run(&format!("select max(length(s)) from ({query})"));
+        assert!(matches!(result, Err(Error::Engine(EngineError::OutOfMemory { .. }))), "{query}");
+        assert_eq!(ctx.budget().used(), used, "{query}");
+    }
+    assert!(database.error("select rpad('x', 1000000000)").contains("limited to 16 MiB"));
+    assert_eq!(database.rows(&format!("select lpad({text}, 3, '0') || 'a' || 'b' from t where n = 7")), ["007ab"]);
+}
+
+#[test]
+fn shifts_are_refused_since_they_would_wrap() {
+    for query in ["select n << 64 from t", "select n >> 64 from t"] {
+        assert!(numbers(&context(), 2).error(query).contains("is not supported"), "{query}");
+    }
+}
