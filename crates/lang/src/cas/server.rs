@@ -24,6 +24,8 @@ pub(super) struct Caslib {
     pub(super) name: String,
     pub(super) folder: Option<String>,
     pub(super) description: String,
+    /// Whether paths may not lead into the folder's own folders.
+    pub(super) is_flat: bool,
     /// The label of the one session that sees it; `None` if it is global.
     pub(super) owner: Option<String>,
 }

@@ -107,8 +107,12 @@ impl Workspace {
         };
         match change {
             CaslibChange::Add { name, path, description, is_global, is_active, libref } => {
-                let caslib =
-                    Caslib { name: name.value.clone(), folder: path.map(|path| path.value), description, owner: None };
+                let caslib = Caslib {
+                    name: name.value.clone(),
+                    folder: path.map(|path| path.value),
+                    description,
+                    ..Caslib::default()
+                };
                 session.add_caslib(self, caslib, is_global).at(&name.span)?;
                 if is_active {
                     session.activate(&name.value)?;

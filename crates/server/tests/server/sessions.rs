@@ -103,3 +103,11 @@ fn the_log_has_a_line_for_each_action_and_no_secret() {
     }
     assert!(!["hush", server.password().unwrap(), &client.session].iter().any(|secret| log.contains(secret)), "{log}");
 }
+
+#[test]
+fn a_session_may_be_idle_for_a_week_at_most() {
+    let server = start(|_| {});
+    let client = Client::of(&server, "ann");
+    client.run("session.timeout", json!({ "time": 604_800 }));
+    client.call("session.timeout", json!({ "time": 604_801 })).assert_failed("from 1 to 604800");
+}

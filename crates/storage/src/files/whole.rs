@@ -69,8 +69,17 @@ impl Files {
 
     /// The names of the files in a folder, in natural order.
     pub fn file_names(&self, folder: &str) -> Result<Vec<String>> {
-        let files = self.list(folder)?.into_iter().filter(|entry| entry.kind == EntryKind::File);
-        let mut names: Vec<String> = files.map(|entry| entry.name).collect();
+        self.names(folder, EntryKind::File)
+    }
+
+    /// The names of the folders in a folder, in natural order.
+    pub fn folder_names(&self, folder: &str) -> Result<Vec<String>> {
+        self.names(folder, EntryKind::Folder)
+    }
+
+    fn names(&self, folder: &str, kind: EntryKind) -> Result<Vec<String>> {
+        let entries = self.list(folder)?.into_iter().filter(|entry| entry.kind == kind);
+        let mut names: Vec<String> = entries.map(|entry| entry.name).collect();
         names.sort_by_cached_key(|name| natural_key(name));
         Ok(names)
     }

@@ -19,13 +19,14 @@ pub(super) const ADD_CASLIB: Action = Action {
         Parameter::new("description", Kind::Text),
         Parameter::new("session", Kind::Flag),
         Parameter::new("activeOnAdd", Kind::Flag),
-        Parameter::inert("subDirectories").alias("subDirs"),
+        Parameter::new("subDirectories", Kind::Flag).alias("subDirs"),
     ],
     run: |call| {
         let (arguments, name) = (call.arguments.clone(), call.arguments.required_text("caslib")?.to_owned());
         let (folder, description) =
             (arguments.text("path").map(str::to_owned), arguments.texts("description").concat());
-        let caslib = Caslib { name: name.clone(), folder, description, owner: None };
+        let is_flat = arguments.flag("subDirectories") == Some(false);
+        let caslib = Caslib { name: name.clone(), folder, description, is_flat, owner: None };
         call.session.add_caslib(call.workspace, caslib, arguments.flag("session") == Some(false))?;
         if arguments.flag("activeOnAdd") != Some(false) {
             call.session.activate(&name)?;
@@ -72,9 +73,9 @@ pub(super) const CASLIB_INFO: Action = Action {
 
 fn give_info(call: &mut Call<'_>, caslibs: &[Caslib]) -> Result<()> {
     let active = call.session.active_caslib();
-    let row = |Caslib { name, folder, description, owner }: &Caslib| {
+    let row = |Caslib { name, folder, description, is_flat, owner }: &Caslib| {
         let texts = [name, "PATH", description, folder.as_deref().unwrap_or_default(), ""].map(Value::from);
-        let flags = [true, owner.is_some(), *name == active, name == PERSONAL_CASLIB, false, false];
+        let flags = [!is_flat, owner.is_some(), *name == active, name == PERSONAL_CASLIB, false, false];
         Vec::from_iter(texts.into_iter().chain(flags.map(|flag| i64::from(flag).into())))
     };
     let texts = ["Name", "Type", "Description", "Path", "Definition"].map(|name| (name, TEXT));

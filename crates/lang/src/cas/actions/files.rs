@@ -56,8 +56,8 @@ pub(super) const FILE_INFO: Action = Action {
     parameters: &[
         Parameter::new("path", Kind::Text),
         CASLIB,
-        Parameter::inert("allFiles"),
-        Parameter::inert("includeDirectories"),
+        Parameter::new("allFiles", Kind::Flag),
+        Parameter::new("includeDirectories", Kind::Flag),
     ],
     run: file_info,
 };
@@ -83,16 +83,20 @@ fn as_parquet(name: &str) -> String {
     }
 }
 
+/// The values of `fileType=` that fit a file, if its ending is that of a table.
+fn file_types(path: &str) -> Option<&'static [&'static str]> {
+    match path.to_lowercase().rsplit_once('.') {
+        _ if maser_storage::is_csv_path(path) => Some(&["csv", "delimited"]),
+        Some((_, "parquet")) => Some(&["parquet", "hdat"]),
+        Some((_, "sas7bdat" | "xpt")) => Some(&["basesas"]),
+        _ => None,
+    }
+}
+
 /// A file's ending decides how it is read or written, so `fileType=` must not say otherwise.
 pub(super) fn require_file_type(options: &Arguments, path: &str) -> Result<()> {
     let Some(stated) = options.text("fileType").filter(|stated| *stated != "auto") else { return Ok(()) };
-    let fitting: &[&str] = match path.to_lowercase().rsplit_once('.') {
-        _ if maser_storage::is_csv_path(path) => &["csv", "delimited"],
-        Some((_, "parquet")) => &["parquet", "hdat"],
-        Some((_, "sas7bdat" | "xpt")) => &["basesas"],
-        _ => return Ok(()),
-    };
-    if fitting.contains(&stated) {
+    if file_types(path).is_none_or(|fitting| fitting.contains(&stated)) {
         return Ok(());
     }
     Err(Error::program(format!("fileType=\"{stated}\" does not fit the ending of {path}")))
@@ -109,6 +113,10 @@ impl Call<'_> {
         if path.starts_with('/') || path.contains("://") || path.split('/').any(|step| step == "..") {
             return Err(Error::program(format!("the path {path} leads out of the caslib {}", caslib.name))
                 .with_help("a path counts from the caslib's folder"));
+        }
+        if caslib.is_flat && path.split('/').filter(|step| !matches!(*step, "" | ".")).count() > 1 {
+            return Err(Error::program(format!("the path {path} leads into a folder of the caslib {}", caslib.name))
+                .with_help("the caslib was added with subDirectories=false"));
         }
         Ok(match path.trim_end_matches('/').rsplit_once('/') {
             Some((inner, name)) => (format!("{}/{inner}", folder.trim_end_matches('/')), name.to_owned()),
@@ -184,17 +192,26 @@ fn file_info(call: &mut Call<'_>) -> Result<()> {
     let (mut folder, mut pattern) = call.file(call.arguments.text("path").unwrap_or("%"))?;
     let files = call.ctx().files().clone();
     if let Ok(inner) = Library::open(&files, &format!("{}/{pattern}", folder.trim_end_matches('/'))) {
+        // Its files must be ones that a path may name.
+        call.file(&format!("./{pattern}/%"))?;
         (folder, pattern) = (inner.folder().to_owned(), "%".to_owned());
     }
     let (listing, mut rows) = (Library::open(&files, &folder)?.listing()?, Vec::new());
     let mut names: Vec<_> = files.file_names(&folder)?.into_iter().map(|name| (name, true)).collect();
-    // A folder of Parquet files is a table too.
-    let paths = listing.members().into_iter().filter_map(|member| listing.find(&member).ok().flatten());
-    names.extend(
-        paths
-            .filter(|path| Library::open(&files, path).is_ok())
-            .filter_map(|path| Some((path.rsplit('/').next()?.to_owned(), false))),
-    );
+    if call.arguments.flag("allFiles") == Some(false) {
+        names.retain(|(name, _)| file_types(name).is_some());
+    }
+    let folders = match call.arguments.flag("includeDirectories") {
+        Some(true) => files.folder_names(&folder)?,
+        Some(false) => Vec::new(),
+        // A folder of Parquet files is a table too.
+        None => {
+            let paths = listing.members().into_iter().filter_map(|member| listing.find(&member).ok().flatten());
+            let paths = paths.filter(|path| Library::open(&files, path).is_ok());
+            paths.filter_map(|path| Some(path.rsplit('/').next()?.to_owned())).collect()
+        }
+    };
+    names.extend(folders.into_iter().map(|name| (name, false)));
     names.sort_by_cached_key(|(name, _)| maser_storage::natural_key(&name.to_lowercase()));
     for (name, is_file) in names.into_iter().filter(|(name, _)| !name.starts_with('.')) {
         if call.workspace.is_like(&name.to_lowercase(), &as_parquet(&pattern).to_lowercase())? {

@@ -177,11 +177,21 @@ fn imported_columns(options: &Arguments) -> Result<Vec<Arguments>> {
     }
 }
 
-/// The table with the lengths that are stated for CHAR columns. No value is cut to fit.
+/// The table with the lengths that are stated for text. No value is cut to fit.
 fn with_lengths(ctx: &Context, table: Table, described: &[Arguments]) -> Result<Table> {
     let mut columns = table.columns().to_vec();
-    for stated in described.iter().filter(|stated| stated.text("type") == Some("char")) {
+    for stated in described {
         let (name, Some(length)) = (stated.required_text("name")?, stated.count("length")) else { continue };
+        let position = find_column(table.columns(), name)?;
+        if columns[position].kind() != maser_engine::Kind::Text {
+            continue;
+        }
+        if stated.text("type") == Some("varchar") {
+            if Where::of(format!("klength({}) > {length}", literal(name))).run(ctx, &table)?.rows() > 0 {
+                return Err(Error::program(format!("{name} has values of more than {length} characters")));
+            }
+            continue;
+        }
         let fixed = u16::try_from(length).ok().filter(|length| (1..=i16::MAX as u16).contains(length));
         let fixed =
             fixed.ok_or_else(|| Error::program(format!("the length of {name} must be from 1 to {}", i16::MAX)))?;
@@ -189,7 +199,7 @@ fn with_lengths(ctx: &Context, table: Table, described: &[Arguments]) -> Result<
             return Err(Error::program(format!("{name} has values of more than {length} bytes"))
                 .with_help("the type varchar holds text of any length"));
         }
-        columns[find_column(table.columns(), name)?].length = Some(fixed.into());
+        columns[position].length = Some(fixed.into());
     }
     if columns == table.columns() {
         Ok(table)

@@ -8,6 +8,8 @@ use crate::cas::value::{ResultTable, TEXT, Value};
 use crate::{Error, Result};
 
 const MAX_NAME_BYTES: usize = 256;
+/// A week. A session that its client has abandoned must end some time.
+const MAX_IDLE_SECONDS: u32 = 7 * 24 * 3600;
 
 pub(super) const SESSION: ActionSet = ActionSet {
     name: "session",
@@ -113,8 +115,8 @@ fn short_text<'a>(call: &'a Call<'_>, name: &str) -> Result<&'a str> {
 fn timeout(call: &Call<'_>, name: &str) -> Result<Option<Duration>> {
     match call.arguments.count(name).map(u32::try_from) {
         None => Ok(None),
-        Some(Ok(seconds @ 1..)) => Ok(Some(Duration::from_secs(seconds.into()))),
-        Some(_) => Err(Error::program(format!("{name}= must be from 1 to {} seconds", u32::MAX))),
+        Some(Ok(seconds @ 1..=MAX_IDLE_SECONDS)) => Ok(Some(Duration::from_secs(seconds.into()))),
+        Some(_) => Err(Error::program(format!("{name}= must be from 1 to {MAX_IDLE_SECONDS} seconds"))),
     }
 }
 

@@ -92,3 +92,34 @@ fn a_session_tells_its_name_and_locale_back() {
     );
     assert_eq!(log, "Mine|Warning: Messages and formats are those of en_US in the locale fr too.|{locale=fr}");
 }
+
+#[test]
+fn a_length_holds_for_any_text_column() {
+    let mut bench = started();
+    std::fs::write(bench.path("f.csv"), "s\nabc\n").unwrap();
+    for (stated, expected) in [("", "more than 2 bytes"), (", type='varchar'", "more than 2 characters")] {
+        let vars = format!("{{{{name='s', length=2{stated}}}}}");
+        let upload = format!(r#"upload path="&out/f.csv" casOut='f' importOptions={{vars={vars}}};"#);
+        assert!(bench.refused(&upload).contains(expected), "{stated}");
+    }
+}
+
+#[test]
+fn folders_are_listed_and_entered_as_asked() {
+    let mut bench = started();
+    std::fs::create_dir_all(bench.path("disk/inner")).unwrap();
+    for file in ["disk/a.csv", "disk/b.doc", "disk/inner/c.csv"] {
+        std::fs::write(bench.path(file), "x\n1\n").unwrap();
+    }
+    bench.results(r#"table.addCaslib / name='disk' path="&out/disk" subDirectories=false;"#);
+    for (asked, expected) in [
+        ("includeDirectories=true", "{a.csv,b.doc,inner}"),
+        ("includeDirectories=false", "{a.csv,b.doc}"),
+        ("includeDirectories=false allFiles=false", "{a.csv}"),
+    ] {
+        assert_eq!(bench.logged(&format!("fileInfo result=r / {asked}; print r.FileInfo[, 'Name'];")), expected);
+    }
+    for call in ["loadTable / path='inner/c.csv';", "fileInfo / path='inner';"] {
+        assert!(bench.refused(call).contains("subDirectories=false"), "{call}");
+    }
+}
