@@ -1,6 +1,7 @@
 //! Standard error: the log, and the progress bar beneath it.
 
 use std::io::{self, IsTerminal, Write};
+use std::panic::Location;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -87,4 +88,35 @@ impl Observer for Log {
 fn new_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("[{bar:30.cyan}] {percent:>3}% {wide_msg}").expect("a valid template");
     ProgressBar::no_length().with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear)
+}
+
+/// For a process that serves others. A panic's message may quote their data, so only its place is logged.
+pub fn hide_panic_messages() {
+    std::panic::set_hook(Box::new(|panic| drop(io::stderr().write_all(fault_line(panic.location()).as_bytes()))));
+}
+
+fn fault_line(place: Option<&Location<'_>>) -> String {
+    format!("ERROR: a fault in maser itself{}\n", place.map(|place| format!(", at {place}")).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    /// The hook is the whole process's, so the test runs itself in another.
+    #[test]
+    fn a_panic_logs_its_place_and_not_its_message() {
+        const MESSAGE: &str = "MASER_TEST_PANIC";
+        if let Ok(message) = std::env::var(MESSAGE) {
+            hide_panic_messages();
+            assert!(std::panic::catch_unwind(|| assert!(message.is_empty(), "{message}")).is_err());
+            return;
+        }
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        let output = again.args(["a_panic_logs_its_place", "--nocapture"]).env(MESSAGE, "salary").output().unwrap();
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert!(log.contains(file!()) && !log.contains("salary"), "{log}");
+    }
 }

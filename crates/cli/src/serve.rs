@@ -89,6 +89,7 @@ pub fn run(args: Args, before: Settings, workers: Workers, log: &Arc<Log>) -> Re
         host: Some(crate::connect::HOST),
         log: log.clone(),
     };
+    crate::log::hide_panic_messages();
     // Connections must not use up the files that saving a change needs. If the system refuses, its limit stays.
     let most_files = getrlimit(Resource::Nofile).maximum;
     _ = setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files });

@@ -28,8 +28,8 @@ pub trait Host {
     fn option(&mut self, name: &str) -> Option<String>;
     /// Does nothing for a time, or until the session is cancelled.
     fn sleep(&mut self, length: std::time::Duration);
-    /// The value of an environment variable.
-    fn environment_variable(&mut self, name: &str) -> Option<String>;
+    /// The value of an environment variable, or why it is withheld.
+    fn environment_variable(&mut self, name: &str) -> Result<Option<String>, String>;
 }
 
 /// Which table of macro variables is meant.

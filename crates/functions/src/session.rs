@@ -42,13 +42,13 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     Function::number("sleep", &[Number, Number], 1, sleep).with(Effect::Host),
     Function::routine("sleep", &[Number, Number], 1, sleep).with(Effect::Host),
     Function::text("getoption", &[Text, Text], 1, getoption).with(Effect::Host),
-    Function::text("sysget", &[Text], 1, |call| put_found(call, |host, name| host.environment_variable(name)))
-        .with(Effect::Host),
-    test("sysexist", |call| truth(ask(call, |host, name| host.environment_variable(name))?.is_some())),
-    test(
-        "envlen",
-        |call| Ok(ask(call, |host, name| host.environment_variable(name))?.map_or(-1.0, |v| v.len() as f64)),
-    ),
+    Function::text("sysget", &[Text], 1, |call| {
+        let value = environment_variable(call)?.ok_or(Fault::Invalid)?;
+        call.put(&value)
+    })
+    .with(Effect::Host),
+    test("sysexist", |call| truth(environment_variable(call)?.is_some())),
+    test("envlen", |call| Ok(environment_variable(call)?.map_or(-1.0, |value| value.len() as f64))),
 ];
 
 // SAS's return codes.
@@ -89,6 +89,10 @@ fn act(call: &mut Call<'_>, action: impl FnOnce(&mut dyn Host, &str) -> Result<(
 fn put_found(call: &mut Call<'_>, question: fn(&mut dyn Host, &str) -> Option<String>) -> Outcome {
     let found = ask(call, question)?.ok_or(Fault::Invalid)?;
     call.put(&found)
+}
+
+fn environment_variable(call: &mut Call<'_>) -> Result<Option<String>, Fault> {
+    ask(call, |host, name| host.environment_variable(name))?.map_err(Fault::Fatal)
 }
 
 fn symputx(call: &mut Call<'_>) -> Outcome {

@@ -93,11 +93,12 @@ impl Host for Workspace {
         self.pause(length);
     }
 
-    fn environment_variable(&mut self, name: &str) -> Option<String> {
-        let own = self.options.environment.get(&name.to_uppercase()).cloned();
-        own.or_else(
-            || if self.is_on_server() { self.ctx.files().client_variable(name) } else { std::env::var(name).ok() },
-        )
+    fn environment_variable(&mut self, name: &str) -> Result<Option<String>, String> {
+        match self.options.environment.get(&name.to_uppercase()) {
+            Some(own) => Ok(Some(own.clone())),
+            None if self.is_on_server() => self.ctx.files().client_variable(name).map_err(|error| error.to_string()),
+            None => Ok(std::env::var(name).ok()),
+        }
     }
 }
 

@@ -17,7 +17,7 @@ pub struct SiteOptions {
     pub caslibs: Vec<(String, PathBuf)>,
     /// Where each user's personal caslib gets its folder. Without it, those folders go with the site.
     pub personal: Option<PathBuf>,
-    /// Files and folders, such as the users file, that no caslib may overlap. They must exist.
+    /// Files and folders, such as the users file, that no caslib may overlap.
     pub secrets: Vec<PathBuf>,
 }
 

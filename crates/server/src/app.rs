@@ -77,16 +77,16 @@ impl App {
 
 /// The saved tables, and the caslibs, none of which may hold a file of the server's own.
 fn site(options: &Options) -> Result<Site> {
-    let (catalog, personal) = match &options.state {
-        Some(_) if options.workers.is_some() => return Err(Error::StateOnWorkers),
-        Some(folder) => {
-            let ctx = maser_engine::Context::new(options.threads, options.budget.clone());
-            let (catalog, personal) = state::open(folder, &ctx.map_err(maser_lang::Error::from)?)?;
-            (catalog, Some(personal))
-        }
-        None => (Catalog::default(), None),
-    };
     let key = if let Transport::Tls { key, .. } = &options.transport { Some(key) } else { None };
     let secrets = options.users.iter().chain(&options.state).chain(key).cloned().collect();
-    Ok(Site::new(catalog, SiteOptions { caslibs: options.caslibs.clone(), personal, secrets })?)
+    let folders = SiteOptions { caslibs: options.caslibs.clone(), personal: None, secrets };
+    if options.state.is_some() && options.workers.is_some() {
+        return Err(Error::StateOnWorkers);
+    }
+    // This refuses whatever is wrong with the folders, before anything is written to the state's.
+    let stateless = Site::new(Catalog::default(), folders.clone())?;
+    let Some(folder) = &options.state else { return Ok(stateless) };
+    let ctx = maser_engine::Context::new(options.threads, options.budget.clone());
+    let (catalog, personal) = state::open(folder, &ctx.map_err(maser_lang::Error::from)?)?;
+    Ok(Site::new(catalog, SiteOptions { personal: Some(personal), ..folders })?)
 }

@@ -96,5 +96,6 @@ pub fn run_worker(args: WorkerArgs, before: Settings, options: &Options, log: &A
         refuse("worker takes neither --set nor --output");
     }
     let ctx = crate::context(before.limits.followed_by(args.limits), log)?;
+    crate::log::hide_panic_messages();
     network::serve(&args.listen, args.tls_cert.zip(args.tls_key), options, &ctx)
 }

@@ -91,6 +91,15 @@ fn the_environment_is_the_clients() {
 }
 
 #[test]
+fn the_clients_secrets_are_withheld() {
+    let (server, folder) = (Server::start(&[]), tempfile::tempdir().unwrap());
+    for name in ["MASER_PASSWORD", "MASER_CLUSTER_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"] {
+        let log = feed(&mut server.client(folder.path(), &["run", "-"]), &format!("%put %sysget({name});")).log;
+        assert!(log.contains("does not give to a server") && !log.contains(&server.password), "{log}");
+    }
+}
+
+#[test]
 fn caslibs_stay_on_the_server_and_uploads_come_from_the_client() {
     let (shared, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let server = Server::start(&["--caslib", &format!("shared={}", shared.path().display())]);

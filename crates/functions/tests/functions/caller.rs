@@ -93,7 +93,7 @@ impl Host for Session {
         [("obs", "100"), ("mprint", "NOMPRINT")].iter().find(|option| option.0 == name).map(|option| option.1.into())
     }
 
-    fn environment_variable(&mut self, name: &str) -> Option<String> {
-        (name == "HOME").then(|| "house".into())
+    fn environment_variable(&mut self, name: &str) -> Result<Option<String>, String> {
+        Ok((name == "HOME").then(|| "house".into()))
     }
 }

@@ -27,8 +27,12 @@ use crate::{Result, locked};
 
 /// So also how long a changed password or a removed user still works.
 const REMEMBERED_FOR: Duration = Duration::from_secs(60);
-/// Each takes 19 MiB and a core.
+/// How long a password that was right is checked again apart from the guesses, and so in spite of them.
+const FAMILIAR_FOR: Duration = Duration::from_secs(24 * 3600);
+/// Of passwords that are not familiar. Each takes 19 MiB and a core.
 const HASHES_AT_ONCE: usize = 2;
+/// How many of those may wait.
+const MAX_WAITING: usize = 512;
 /// The user of a bearer token that is the server's random password.
 const TOKEN_USER: &str = "maser";
 
@@ -58,6 +62,8 @@ struct Shared {
     random_hash: String,
     key: Uuid,
     hashers: Arc<Semaphore>,
+    waiting: Semaphore,
+    familiar_hasher: Arc<Semaphore>,
     memory: Mutex<Memory>,
 }
 
@@ -68,8 +74,8 @@ struct Memory {
 }
 
 impl Memory {
-    fn knows(&self, user: &str, digest: &Digest) -> bool {
-        self.verified.get(user).is_some_and(|(own, since)| since.elapsed() < REMEMBERED_FOR && own.ct_eq(digest).into())
+    fn has_verified(&self, user: &str, digest: &Digest, within: Duration) -> bool {
+        self.verified.get(user).is_some_and(|(own, since)| since.elapsed() < within && own.ct_eq(digest).into())
     }
 }
 
@@ -83,6 +89,8 @@ impl Logins {
             random_hash: users::hash(&password)?,
             key: Uuid::new_v4(),
             hashers: Arc::new(Semaphore::new(HASHES_AT_ONCE)),
+            waiting: Semaphore::new(MAX_WAITING),
+            familiar_hasher: Arc::new(Semaphore::new(1)),
             memory: Mutex::default(),
         };
         Ok((Self(Arc::new(shared)), users.is_none().then_some(password)))
@@ -95,29 +103,48 @@ impl Logins {
             .ok_or_else(|| unauthorized("every request needs a user's name and password"))?;
         let user: Arc<str> =
             canonical(&name).map_err(|error| Refusal::new(StatusCode::UNAUTHORIZED, error.to_string()))?.into();
+        if password.len() > users::MAX_PASSWORD_BYTES {
+            return Err(unauthorized("the password is longer than any can be"));
+        }
         let digest: Digest = Sha256::new().chain_update(self.0.key).chain_update(&password).finalize().into();
         let guesser = Guesser::new(caller.address, Arc::clone(&user), caller.session_owner.as_ref() == Some(&user));
-        {
-            // The throttle comes first, or the memory would answer guesses as fast as they came.
+        // A password that is not familiar needs a place in the queue.
+        let place = {
+            // The name's throttle comes first, or the memory would answer guesses as fast as they came.
             let mut memory = locked(&self.0.memory);
             memory.throttle.require_allowance(&guesser)?;
-            if memory.knows(&user, &digest) {
+            if memory.has_verified(&user, &digest, REMEMBERED_FOR) {
                 return Ok(Login { user });
             }
             memory.throttle.begin(&guesser, digest);
-        }
+            if memory.has_verified(&user, &digest, FAMILIAR_FOR) {
+                None
+            } else {
+                memory.throttle.charge_address(&guesser)?;
+                let is_full = |_| Refusal::unavailable("too many logins are waiting; try again in a few seconds");
+                Some(self.0.waiting.try_acquire().map_err(is_full)?)
+            }
+        };
+        let is_familiar = place.is_none();
+        let hashers = if is_familiar { &self.0.familiar_hasher } else { &self.0.hashers };
+        let hasher = Arc::clone(hashers).acquire_owned().await.map_err(|_| Refusal::fault())?;
+        drop(place);
 
-        let hasher = Arc::clone(&self.0.hashers).acquire_owned().await.map_err(|_| Refusal::fault())?;
         let (shared, login) = (Arc::clone(&self.0), Login { user: Arc::clone(&user) });
         let is_right = tokio::task::spawn_blocking(move || {
             let _hasher = hasher;
-            let is_known = locked(&shared.memory).knows(&user, &digest);
+            let is_known = locked(&shared.memory).has_verified(&user, &digest, REMEMBERED_FOR);
             let is_right = is_known || shared.verifies(&user, &password)?;
             let mut memory = locked(&shared.memory);
             memory.throttle.end(&guesser, is_right);
+            if is_right && !is_familiar {
+                memory.throttle.refund_address(&guesser);
+            }
             if is_right && !is_known {
-                memory.verified.retain(|_, (_, since)| since.elapsed() < REMEMBERED_FOR);
+                memory.verified.retain(|_, (_, since)| since.elapsed() < FAMILIAR_FOR);
                 memory.verified.insert(user, (digest, Instant::now()));
+            } else if !is_right && memory.has_verified(&user, &digest, FAMILIAR_FOR) {
+                memory.verified.remove(&user);
             }
             Ok::<_, Refusal>(is_right)
         });
@@ -145,5 +172,41 @@ fn credentials(authorization: &HeaderValue) -> Option<(String, String)> {
         "basic" => String::from_utf8(BASE64_STANDARD.decode(rest.trim()).ok()?).ok()?.split_once(':').map(owned),
         "bearer" => Some(owned(rest.trim().split_once(':').unwrap_or((TOKEN_USER, rest.trim())))),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    use super::*;
+
+    const HOME: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
+
+    fn status(logins: &Logins, user: &str, password: &str) -> u16 {
+        let header = HeaderValue::try_from(format!("Bearer {user}:{password}")).unwrap();
+        let check = logins.check(Some(&header), Caller { address: HOME, session_owner: None });
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        runtime.block_on(check).map_or_else(|refusal| refusal.status.as_u16(), |_| 200)
+    }
+
+    #[test]
+    fn an_address_has_one_allowance_for_all_names() {
+        let mut throttle = Throttle::default();
+        let guesser = |address, number: usize| Guesser::new(address, format!("user{number}").into(), false);
+        let admitted = (0..1000).filter(|&number| throttle.charge_address(&guesser(HOME, number)).is_ok()).count();
+        assert!((200..1000).contains(&admitted), "{admitted}");
+        assert!(throttle.charge_address(&guesser(Ipv4Addr::new(127, 0, 0, 2).into(), 0)).is_ok());
+    }
+
+    #[test]
+    fn a_verified_user_goes_on_while_the_queue_is_full() {
+        let (logins, password) = Logins::new(None).unwrap();
+        let password = password.unwrap();
+        assert_eq!(status(&logins, "ann", &password), 200);
+        locked(&logins.0.memory).verified.values_mut().for_each(|(_, since)| *since -= REMEMBERED_FOR);
+        let _places = logins.0.waiting.try_acquire_many(MAX_WAITING as u32).unwrap();
+        assert_eq!((status(&logins, "bob", "guess"), status(&logins, "ann", &password)), (503, 200));
+        assert_eq!(status(&logins, "bob", &"x".repeat(users::MAX_PASSWORD_BYTES + 1)), 401);
     }
 }

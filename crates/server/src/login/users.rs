@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result};
 
 const MAX_NAME_BYTES: usize = 64;
-const MAX_PASSWORD_BYTES: usize = 1024;
+pub(super) const MAX_PASSWORD_BYTES: usize = 1024;
 /// The bits of a file's mode that let anyone read it, or its group or anyone write it.
 const EXPOSED_MODE: u32 = 0o026;
 

@@ -144,5 +144,6 @@ fn no_caslib_may_hold_the_users_or_the_state() {
     let caslibs = || vec![("data".to_owned(), home.path(""))];
     let state = Some(home.path("state"));
     assert!(refusal(|options| (options.caslibs, options.state) = (caslibs(), state)).contains("state"));
+    assert!(!home.path("state").exists());
     assert!(refusal(|options| (options.caslibs, options.users) = (caslibs(), home.users())).contains("users"));
 }

@@ -29,7 +29,7 @@ impl ServerFolders {
         let mut hidden = vec![(temporary.clone(), "where users' temporary files go; TMPDIR names another place")];
         hidden.push((personal.clone(), "which holds the users' personal caslibs"));
         for secret in secrets {
-            let mut spellings = vec![canonical(secret)?];
+            let mut spellings = vec![future_canonical(secret)?];
             // Whoever could replace a link to a secret would choose what the next start reads.
             let whole = absolute(secret)?;
             for link in whole.ancestors().filter(|step| step.is_symlink()) {
@@ -84,4 +84,13 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 
 fn canonical(path: &Path) -> Result<PathBuf> {
     path.canonicalize().map_err(Error::io("open", &path.to_string_lossy()))
+}
+
+/// As [`canonical`], for a path whose last steps may be yet to be made.
+fn future_canonical(path: &Path) -> Result<PathBuf> {
+    let whole = absolute(path)?;
+    let present = whole.ancestors().find(|step| step.exists()).unwrap_or(&whole);
+    let mut resolved = canonical(present)?;
+    resolved.extend(whole.components().skip(present.components().count()));
+    Ok(resolved)
 }

@@ -51,9 +51,9 @@ impl Files {
         Self { client: None, ..self.clone() }
     }
 
-    /// A variable of the client's environment, if there is a client.
-    pub fn client_variable(&self, name: &str) -> Option<String> {
-        self.client.as_ref()?.ask(name, &Question::Variable(name.to_owned())).ok()?
+    /// A variable of the client's environment, if there is a client. It refuses those that hold its secrets.
+    pub fn client_variable(&self, name: &str) -> Result<Option<String>> {
+        self.client.as_ref().map_or(Ok(None), |client| client.ask(name, &Question::Variable(name.to_owned())))
     }
 
     /// `None` if the path is not a client's.

@@ -65,6 +65,10 @@ impl FileService {
             Question::Signature(path) => self.look(asker, move |_, files| Ok(files.signature(&path))),
             Question::Walk(path) => self.look(asker, move |_, files| folder::walk(files, &path)),
             Question::HoldsParquet(path) => self.look(asker, move |_, files| Ok(folder::holds_parquet(files, &path))),
+            Question::Variable(name) if is_secret(&name) => asker.refuse(Fault::Unsupported {
+                path: name,
+                reason: "this variable is a secret, which the client does not give to a server".to_owned(),
+            }),
             Question::Variable(name) => asker.answer(Ok(std::env::var(name).ok())),
             Question::Open { paths, most_bytes } => self.look(asker, move |ctx, files| {
                 ctx.check()?;
@@ -90,6 +94,12 @@ impl FileService {
         let (ctx, files) = (self.ctx.clone(), self.files.clone());
         self.readers.spawn_fifo(move || asker.answer(find(&ctx, &files).map_err(Fault::from)));
     }
+}
+
+fn is_secret(variable: &str) -> bool {
+    let is_of_aws =
+        variable.starts_with("AWS_") && ["KEY", "SECRET", "TOKEN"].iter().any(|word| variable.contains(word));
+    is_of_aws || ["MASER_PASSWORD", "MASER_CLUSTER_TOKEN"].iter().any(|secret| variable.starts_with(secret))
 }
 
 fn open(files: &Files, path: &str, most_bytes: u64) -> Result<Opened> {
