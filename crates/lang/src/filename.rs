@@ -24,9 +24,11 @@ impl Workspace {
     pub(crate) fn filename(&mut self, statement: Filename) -> Result<()> {
         match statement {
             Filename::Path(fileref, path) => {
+                self.require_room_to_assign(fileref.value.len() + path.value.len())?;
                 self.filerefs.insert(fileref.value.to_uppercase(), Target { path: path.value, _folder: None });
             }
             Filename::Temporary(fileref) => {
+                self.require_room_to_assign(fileref.value.len())?;
                 let folder = self.ctx.files().temporary_folder()?;
                 let path = format!("{}/temp.txt", folder.path());
                 self.filerefs.insert(fileref.value.to_uppercase(), Target { path, _folder: Some(folder) });

@@ -84,6 +84,13 @@ pub(crate) fn catalog_tag(tag: &str) -> String {
 impl Workspace {
     pub(crate) fn libname(&mut self, statement: Libname) -> Result<()> {
         self.status.library_is_unusable = false;
+        match &statement {
+            Libname::Folder { path: text, .. } | Libname::Sasiola { tag: Some(text), .. } => {
+                self.require_room_to_assign(text.value.len())?;
+            }
+            Libname::Sasiola { .. } | Libname::Remote { .. } | Libname::Cas { .. } => self.require_room_to_assign(0)?,
+            _ => {}
+        }
         match statement {
             Libname::Folder { libref, path, read_only, is_sashdat: false }
                 if let Some(work) = self.work.at_folder(&path.value) =>

@@ -6,9 +6,15 @@ use maser_functions::Formats;
 use maser_syntax::tree::{FileRef, Position, Setting, Switch};
 use maser_syntax::{Spanned, vocabulary};
 
-use crate::Result;
 use crate::error::At;
+use crate::libname::Library;
 use crate::workspace::Workspace;
+use crate::{Error, Result};
+
+/// The most that a session's librefs, filerefs, SET= variables and autocall folders take together.
+const MAX_ASSIGNED_BYTES: usize = 16 << 20;
+/// What each of them counts besides its text.
+const ASSIGNMENT_BYTES: usize = 1 << 10;
 
 /// The options that have no home elsewhere in the session.
 pub(crate) struct Options {
@@ -34,6 +40,26 @@ impl Options {
 }
 
 impl Workspace {
+    /// Fails unless there is room for one more libref, fileref, SET= variable or autocall folder of this many bytes.
+    pub(crate) fn require_room_to_assign(&self, bytes: usize) -> Result<()> {
+        let libraries = self.libraries.iter().map(|(libref, library)| match library {
+            Library::Folder(folder) => libref.len() + folder.path.len(),
+            Library::Sasiola { tag, .. } => libref.len() + tag.len(),
+            Library::Work { .. } | Library::Cas { .. } => libref.len(),
+        });
+        let filerefs = self.filerefs.iter().map(|(fileref, target)| fileref.len() + target.path.len());
+        let variables = self.options.environment.iter().map(|(name, value)| name.len() + value.len());
+        let folders = self.options.autocall_folders.iter().map(String::len);
+        let all = libraries.chain(filerefs).chain(variables).chain(folders).chain([bytes]);
+        if all.map(|bytes| bytes + ASSIGNMENT_BYTES).sum::<usize>() <= MAX_ASSIGNED_BYTES {
+            return Ok(());
+        }
+        Err(Error::program(format!(
+            "a session's librefs, filerefs, SET= variables and autocall folders may take at most {} MiB",
+            MAX_ASSIGNED_BYTES >> 20
+        )))
+    }
+
     pub(crate) fn set_option(&mut self, setting: Setting) -> Result<()> {
         match setting {
             Setting::Switch(switch, is_on) => *self.switch(switch) = is_on,
@@ -53,9 +79,14 @@ impl Workspace {
             Setting::User(libref) => {
                 self.options.user = Some(libref.value.trim().to_uppercase()).filter(|libref| !libref.is_empty());
             }
-            Setting::Environment(name, value) => _ = self.options.environment.insert(name.to_uppercase(), value),
+            Setting::Environment(name, value) => {
+                self.require_room_to_assign(name.len() + value.len())?;
+                self.options.environment.insert(name.to_uppercase(), value);
+            }
             Setting::Autocall(position, folders) => {
-                let (new, old) = (self.folder_paths(&folders)?, std::mem::take(&mut self.options.autocall_folders));
+                let new = self.folder_paths(&folders)?;
+                self.require_room_to_assign(new.iter().map(|folder| folder.len() + ASSIGNMENT_BYTES).sum())?;
+                let old = std::mem::take(&mut self.options.autocall_folders);
                 self.options.autocall_folders = match position {
                     Position::Before => [new, old].concat(),
                     Position::Instead => new,

@@ -11,7 +11,7 @@ use maser_syntax::{Home, MAX_CALL_DEPTH, Reader, Scope, Source, Span, Tokens, pa
 use crate::data_step::DataStep;
 use crate::error::At;
 use crate::imstat::{Procedure, Runner};
-use crate::macros::EXECUTED_NAME;
+use crate::macros::{EXECUTED_NAME, MAX_PROGRAM_BYTES};
 use crate::sink::{Flow, Reporter};
 use crate::step::Step;
 use crate::tables::{Place, refuse_options_but_tag, refuse_output_options};
@@ -173,15 +173,25 @@ impl Session {
 
     /// Reads the last of `readers` first. What CALL EXECUTE generates goes on top of them.
     fn read_all(&mut self, mut readers: Vec<Reader>, reporter: &mut Reporter<'_>) -> Flow {
+        // For each reader, the bytes of generated code that it and those beneath it hold.
+        let mut held = vec![0; readers.len()];
         loop {
             self.workspace.ctx.check().map_err(|_| Outcome::Cancelled)?;
             self.note_fresh_error(reporter);
             let executed = std::mem::take(&mut self.workspace.executed);
+            let generated = held.last().unwrap_or(&0) + executed.len();
             if !executed.is_empty() && readers.len() > MAX_CALL_DEPTH {
                 let message =
                     format!("steps generate each other with CALL EXECUTE more than {MAX_CALL_DEPTH} levels deep");
                 reporter.error(Error::program(message), self.workspace.syntax_check)?;
+            } else if generated > MAX_PROGRAM_BYTES {
+                let message = format!(
+                    "steps that generate each other with CALL EXECUTE make more than {} MiB",
+                    MAX_PROGRAM_BYTES >> 20
+                );
+                reporter.error(Error::program(message), self.workspace.syntax_check)?;
             } else if !executed.is_empty() {
+                held.push(generated);
                 readers.push(Reader::new(Source::new(EXECUTED_NAME, executed)));
             }
             let Some(reader) = readers.last_mut() else { return Ok(()) };
@@ -201,7 +211,7 @@ impl Session {
                 return Ok(());
             }
             match reader.statement(&mut self.workspace) {
-                None => _ = readers.pop(),
+                None => _ = (readers.pop(), held.pop()),
                 Some(Err(error)) => self.fail(error.into(), keyword.as_deref(), None, reporter)?,
                 Some(Ok(tokens)) => self.statement(&tokens, keyword.as_deref(), reporter)?,
             }

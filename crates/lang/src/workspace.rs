@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use maser_actions::{Catalog, Context, stated_layout};
-use maser_engine::{Level, Table};
+use maser_engine::{Level, Reservation, Table};
 use maser_functions::{Environment, Formats};
 use maser_syntax::Macros;
 
@@ -30,6 +30,8 @@ pub(crate) struct Workspace {
     pub(crate) filerefs: Filerefs,
     /// The formats and informats of PROC FORMAT, and the character of MISSING=.
     pub(crate) formats: Arc<Formats>,
+    /// What counts those against the budget, at the most that they have taken, with the size of each part.
+    pub(crate) formats_memory: Vec<(usize, Reservation)>,
     /// The letters of the MISSING statements so far.
     pub(crate) missing_tags: BTreeSet<char>,
     pub(crate) macros: Macros,
@@ -71,6 +73,7 @@ impl Workspace {
             filerefs: Filerefs::new(),
             missing_tags: BTreeSet::new(),
             formats: Arc::default(),
+            formats_memory: Vec::new(),
             macros: Macros::default(),
             environment: None,
             executed: String::new(),

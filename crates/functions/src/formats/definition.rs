@@ -165,3 +165,23 @@ impl fmt::Display for Range {
         }
     }
 }
+
+impl Definition {
+    /// About the memory that it takes once it is indexed.
+    pub fn bytes(&self) -> usize {
+        const PART_BYTES: usize = 128;
+        let point = |point: &Point| if let Point::Text(text) = point { 2 * text.len() } else { 0 };
+        let range = |range: &Range| match range {
+            Range::Single(only) => PART_BYTES + point(only),
+            Range::Between { start, end, .. } => PART_BYTES + point(start) + point(end),
+            Range::Other => PART_BYTES,
+        };
+        let label = |label: &Label| match label {
+            Label::Text(text) | Label::Nested(text) => text.len(),
+            Label::Picture(picture) => picture.template.len() + picture.prefix.len(),
+            Label::Same | Label::Error => 0,
+        };
+        let entry = |entry: &Entry| PART_BYTES + label(&entry.label) + entry.ranges.iter().map(range).sum::<usize>();
+        PART_BYTES + self.entries.iter().map(entry).sum::<usize>()
+    }
+}

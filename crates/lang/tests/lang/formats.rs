@@ -176,3 +176,12 @@ fn by_goes_by_raw_values_unless_it_says_groupformat() {
         assert_eq!(bench.show("firsts"), format!("amt | {firsts}"), "{statements}");
     }
 }
+
+#[test]
+fn large_formats_count_against_the_memory_limit() {
+    let mut bench = Bench::new();
+    bench.run("data c; retain fmtname 'big' label 'x'; do start = 1 to 10000; output; end; run;");
+    let before = bench.session.context().budget().used();
+    bench.run("proc format cntlin=c; run;");
+    assert!(bench.session.context().budget().used() >= before + (1 << 20));
+}

@@ -8,7 +8,8 @@ use super::gather::{Reading, trimmed};
 use super::input::{Kind, Mark};
 use super::run::{Run, trace};
 use super::scan::{Scanner, computed_name_length, is_statement, trigger_length};
-use super::symbols::{Local, Table, Value};
+use super::store::Table;
+use super::symbols::{Local, Value};
 use super::{
     Expander, Host, MAX_ARGUMENT_DEPTH, MAX_CALL_DEPTH, Place, UNKNOWN, is_variable_name, leading_name, mask,
     unfinished, unmask,
@@ -110,7 +111,7 @@ impl Expander {
             return Err(Error::invalid(span, format!("{} does not define the macro %{name}", file.name())));
         };
         // Defined at once, so that nothing in the file can make it be looked for again.
-        host.macros().definitions.insert(name, definition);
+        host.macros().define(definition).map_err(|refusal| refusal.at(span))?;
         self.input.rewind(call);
         self.input.push_run(Run::new(Arc::new(code), false));
         Ok(true)
@@ -163,7 +164,7 @@ impl Expander {
             let message = format!("macros call each other more than {MAX_CALL_DEPTH} levels deep");
             return Err(Error::new(ErrorKind::Limit, span, message));
         }
-        let mut variables = Table::new();
+        let mut variables = Table::default();
         if header.buffers_arguments {
             let buffer = if has_arguments { format!("({})", arguments.join(",")) } else { String::new() };
             variables.insert("SYSPBUFF".to_owned(), Value::new(buffer));
@@ -177,13 +178,14 @@ impl Expander {
             self.push_unknown(span);
             return Ok(());
         }
+        host.macros().require_room(variables.bytes()).map_err(|refusal| refusal.at(span))?;
         self.start(definition, variables, host);
         trace(host, || "begins".to_owned());
         for Parameter { name, default } in header.parameters.iter().flatten() {
             if !host.macros().locals.last().is_some_and(|local| local.variables.contains_key(name)) {
                 let default = default.as_ref().map(|default| self.gather_operand(default, &definition.code, host));
-                let value = Value::new(default.transpose()?.unwrap_or_default());
-                host.macros().table(name, super::Home::Local).insert(name.clone(), value);
+                let value = default.transpose()?.unwrap_or_default();
+                host.macros().store(name.clone(), value, super::Home::Local).map_err(|refusal| refusal.at(span))?;
             }
             let value = host.macros().find(name).map(|value| Arc::clone(&value.text));
             trace(host, || format!("the parameter {name} is {}", value.as_deref().map_or("", Source::text)));
@@ -204,8 +206,11 @@ impl Expander {
 }
 
 fn unknown_arguments(definition: &Definition) -> Table {
-    let names = definition.header.parameters.iter().flatten().map(|parameter| parameter.name.clone());
-    names.map(|name| (name, Value::new(UNKNOWN.to_owned()))).collect()
+    let mut variables = Table::default();
+    for Parameter { name, .. } in definition.header.parameters.iter().flatten() {
+        variables.insert(name.clone(), Value::new(UNKNOWN.to_owned()));
+    }
+    variables
 }
 
 /// Gives each argument to its parameter. Under PARMBUFF, one that has none is only in the buffer.

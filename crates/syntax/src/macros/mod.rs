@@ -21,6 +21,7 @@ mod run;
 mod scan;
 mod sending;
 mod statement;
+mod store;
 mod survey;
 mod symbols;
 mod text;
@@ -42,6 +43,8 @@ use input::{Input, Kind, Mark};
 
 /// The longest value of a macro variable. SAS stops at 64 KiB.
 pub const MAX_VALUE_BYTES: usize = 1 << 20;
+/// The most memory that the macro variables and macros of a session take together.
+const MAX_HELD_BYTES: usize = 512 << 20;
 /// The most text that macros and references may generate in one statement.
 pub const MAX_EXPANSION_BYTES: usize = 4 << 20;
 /// How deep a macro variable's value may refer to further variables, and included files may include others.

@@ -81,7 +81,7 @@ impl Expander {
                 None
             }
             Operation::Define(definition) => {
-                host.macros().definitions.insert(definition.name.clone(), Arc::clone(definition));
+                host.macros().define(Arc::clone(definition)).map_err(|refusal| refusal.at(&definition.span))?;
                 None
             }
             Operation::Test { condition, otherwise, end } => match self.integer_of(condition, &code, host)? {

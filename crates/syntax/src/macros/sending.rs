@@ -82,7 +82,7 @@ fn group(name: &str, host: &mut dyn Host) -> Option<Vec<(String, String)>> {
     let parameter = automatic(host, "SYSPARM").filter(|_| has_automatic);
     let macros = host.macros();
     let tables = std::iter::once(&macros.globals).chain(macros.locals.iter().map(|local| &local.variables));
-    let own = tables.take(scopes.end).skip(scopes.start).flatten();
+    let own = tables.take(scopes.end).skip(scopes.start).flat_map(|table| table.iter());
     let own = own.map(|(name, value)| (name.clone(), value.text.text().to_owned()));
     Some(own.chain(parameter.map(|value| ("SYSPARM".to_owned(), mask(&value)))).collect())
 }

@@ -3,7 +3,8 @@
 use super::compile::misplaced;
 use super::gather::Reading;
 use super::run::trace;
-use super::symbols::{Table, Value, automatic, checked_name, is_automatic};
+use super::store::Table;
+use super::symbols::{automatic, checked_name, is_automatic};
 use super::{Expander, Home, Host, MAX_EXPANSION_DEPTH, UNKNOWN, set_variable, unmask, variable};
 use crate::vocabulary::{AUTOMATIC_VARIABLES, words};
 use crate::{Error, ErrorKind, Result, Span};
@@ -118,7 +119,7 @@ fn declare(text: &str, home: Home, span: &Span, host: &mut dyn Host) -> Result<(
         let (name, value) = assignment(rest, "READONLY", span)?;
         let name = checked_name(name).map_err(|refusal| refusal.at(span))?;
         set_variable(host, &name, value.to_owned(), home).map_err(|refusal| refusal.at(span))?;
-        host.macros().table(&name, home).entry(name).and_modify(|value| value.is_read_only = true);
+        host.macros().table(&name, home).make_read_only(&name);
         return Ok(());
     }
     let macros = host.macros();
@@ -127,8 +128,8 @@ fn declare(text: &str, home: Home, span: &Span, host: &mut dyn Host) -> Result<(
         if home == Home::Global && macros.is_local(&name) && !macros.is_global(&name) {
             return Err(Error::invalid(span, format!("{name} cannot be made global, because a running macro has it")));
         }
-        if home == Home::Local || !is_automatic(&name) {
-            macros.table(&name, home).entry(name).or_insert_with(|| Value::new(String::new()));
+        if (home == Home::Local || !is_automatic(&name)) && !macros.table(&name, home).contains_key(&name) {
+            macros.store(name, String::new(), home).map_err(|refusal| refusal.at(span))?;
         }
     }
     Ok(())
@@ -143,7 +144,7 @@ fn delete(text: &str, span: &Span, host: &mut dyn Host, what: &str) -> Result<()
     }
     for name in names.split_whitespace() {
         let existed = match what {
-            "macro" => host.macros().definitions.remove(name).is_some(),
+            "macro" => host.macros().definitions.remove(name),
             _ => host.macros().delete(name).map_err(|refusal| refusal.at(span))?,
         };
         if !existed && option.trim() != "NOWARN" {

@@ -1,12 +1,12 @@
 //! Macro variables in their scopes, and the macros that have been defined.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use super::code::Definition;
 use super::gather::is_ordinary;
 use super::masking::has_masks;
-use super::{Host, MAX_VALUE_BYTES, Refusal, is_variable_name, unmask};
+use super::store::{Definitions, Table, variable_bytes};
+use super::{Host, MAX_HELD_BYTES, MAX_VALUE_BYTES, Refusal, is_variable_name, unmask};
 use crate::vocabulary::{AUTOMATIC_VARIABLES, words};
 use crate::{ErrorKind, Source};
 
@@ -18,7 +18,7 @@ pub struct Macros {
     pub(super) globals: Table,
     /// One for each running macro, the innermost last.
     pub(super) locals: Vec<Local>,
-    pub(super) definitions: BTreeMap<String, Arc<Definition>>,
+    pub(super) definitions: Definitions,
     pub(super) invocations: usize,
     /// How many calls are reading their arguments.
     pub(super) nesting: usize,
@@ -58,8 +58,6 @@ impl Default for MacroOptions {
         }
     }
 }
-
-pub(super) type Table = BTreeMap<String, Value>;
 
 pub(super) struct Local {
     pub(super) definition: Arc<Definition>,
@@ -136,7 +134,7 @@ impl Macros {
 
     /// The names of the variables that can be referred to now, apart from the automatic ones.
     pub fn variable_names(&self) -> impl Iterator<Item = &str> {
-        self.tables().flat_map(Table::keys).map(String::as_str)
+        self.tables().flat_map(|table| table.keys()).map(String::as_str)
     }
 
     /// The names of the macros that are defined.
@@ -156,9 +154,37 @@ impl Macros {
 
     /// Takes over the definitions of another session, apart from those that this one has.
     pub fn adopt_definitions(&mut self, other: &Self) {
-        for (name, definition) in &other.definitions {
-            self.definitions.entry(name.clone()).or_insert_with(|| Arc::clone(definition));
+        for definition in other.definitions.values() {
+            if !self.definitions.contains_key(&definition.name) {
+                self.definitions.insert(Arc::clone(definition));
+            }
         }
+    }
+
+    pub(super) fn define(&mut self, definition: Arc<Definition>) -> Result<(), Refusal> {
+        self.require_room(self.definitions.cost(&definition)).map(|()| self.definitions.insert(definition))
+    }
+
+    /// Creates or changes a variable that is not automatic, under a name that has been checked.
+    pub(super) fn store(&mut self, name: String, value: String, home: Home) -> Result<(), Refusal> {
+        let more = match self.table(&name, home).get(&name) {
+            Some(old) if old.is_read_only => return Err(Refusal::read_only(&name)),
+            Some(old) => value.len().saturating_sub(old.text.text().len()),
+            None => variable_bytes(&name, &value),
+        };
+        self.require_room(more)?;
+        self.table(&name, home).insert(name, Value::new(value));
+        Ok(())
+    }
+
+    pub(super) fn require_room(&self, more: usize) -> Result<(), Refusal> {
+        if more == 0
+            || self.tables().map(Table::bytes).sum::<usize>() + self.definitions.bytes() + more <= MAX_HELD_BYTES
+        {
+            return Ok(());
+        }
+        let message = format!("a session's macro variables and macros may take at most {} MiB", MAX_HELD_BYTES >> 20);
+        Err(Refusal::new(ErrorKind::Limit, message))
     }
 
     pub(super) fn find(&self, name: &str) -> Option<&Value> {
@@ -202,12 +228,7 @@ pub fn set_variable(host: &mut dyn Host, name: &str, value: String, home: Home) 
     if is_automatic(&name) && !host.macros().is_local(&name) {
         return host.set_automatic(&name, &unmask(&value));
     }
-    let table = host.macros().table(&name, home);
-    if table.get(&name).is_some_and(|old| old.is_read_only) {
-        return Err(Refusal::read_only(&name));
-    }
-    table.insert(name, Value::new(value));
-    Ok(())
+    host.macros().store(name, value, home)
 }
 
 /// A variable's name as it is kept.

@@ -89,3 +89,18 @@ fn runaway_expansion_meets_a_limit() {
         assert_eq!(read(&program).remove(0).unwrap_err().kind(), ErrorKind::Limit);
     }
 }
+
+#[test]
+fn variables_and_macros_are_limited_in_all() {
+    use maser_syntax::{Home, Macros, resolve, set_variable};
+
+    let (mut macros, long) = (Macros::default(), "&".repeat(1 << 20));
+    let mut set = |number: &usize| set_variable(&mut macros, &format!("v{number}"), long.clone(), Home::Global);
+    assert_eq!((0..600).find(|number| set(number).is_err()), Some(511));
+    assert!(set(&0).is_ok(), "a value that is replaced takes no more room");
+
+    let definition = format!("%macro m; /*{}*/ %mend;", " ".repeat(1 << 20));
+    assert!(resolve(&mut macros, "test", &definition).unwrap_err().to_string().contains("at most 512 MiB"));
+    assert!(macros.delete("v0").is_ok() && macros.delete("v1").is_ok());
+    assert!((0..3).all(|_| resolve(&mut macros, "test", &definition).is_ok()));
+}

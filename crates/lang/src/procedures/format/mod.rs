@@ -31,6 +31,11 @@ impl Workspace {
             notes.push(format!("Defined the {} {}.", definition.kind, definition.name.to_uppercase()));
             formats.define(definition).map_err(|error| Error::program(error.to_string()).at(span))?;
         }
+        // In whole mebibytes, so that ordinary formats need no room.
+        let bytes = formats.definitions().map(|definition| definition.bytes()).sum::<usize>() >> 20 << 20;
+        let old = self.formats_memory.iter().map(|(bytes, _)| bytes).sum::<usize>();
+        let more = bytes.checked_sub(old).filter(|more| *more > 0);
+        let more = more.map(|more| self.ctx.budget().reserve(more).map(|held| (more, held))).transpose()?;
         let library = task.library.as_deref().and_then(|library| library.split('.').next());
         if let Some(library) = library.filter(|library| !library.eq_ignore_ascii_case(WORK)) {
             notes.push(format!("Formats last for the session, and are not kept in {library}; CNTLOUT= saves them."));
@@ -44,6 +49,7 @@ impl Workspace {
             self.write_sets(std::slice::from_ref(set), |_| Ok(Results { tables, ..Results::default() }))?;
         }
         self.set_formats(formats);
+        self.formats_memory.extend(more);
         notes.iter().for_each(|note| self.note(note));
         Ok(listing)
     }

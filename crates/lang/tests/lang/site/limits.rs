@@ -27,3 +27,14 @@ fn endless_jobs_and_tasks_end_with_their_program() {
     drop(ann);
     assert!(!server.login("ann").run("proc cas; session.listSessions; quit;")[0].contains("BUSY"));
 }
+
+#[test]
+fn what_a_session_assigns_is_limited_in_all() {
+    let server = Server::new();
+    for statement in [r#"options set=v&i "&long""#, r#"filename f&i "&long""#] {
+        let mut ann = server.login("ann");
+        ann.session.set_variable("long", &"x".repeat(1 << 20)).unwrap();
+        let program = format!("%macro m; %do i=1 %to 17; {statement}; %end; %mend; %m");
+        assert_refused(&mut ann, "may take at most 16 MiB", &[&program]);
+    }
+}
