@@ -1,5 +1,5 @@
 use maser_engine::{Table, same_name};
-use maser_storage::{CsvOutput, Existing, Formulas, Library, Saved, is_csv_path, stage_csv};
+use maser_storage::{CsvOutput, Existing, Formulas, Library, Saved, WriteId, is_csv_path, stage_csv};
 use serde::{Deserialize, Serialize};
 
 use crate::{Context, Error, Input, Result};
@@ -52,10 +52,13 @@ impl Save {
             let output = CsvOutput { formulas: self.formulas, ..CsvOutput::default() };
             return Ok(stage_csv(ctx, ctx.files(), &*table.source(name), &destination, existing, output)?.commit(ctx)?);
         }
-        let saved = maser_storage::save(ctx, ctx.files(), table, &destination, existing)?;
-        // The save is done, whether or not the table can be rebuilt from it.
+        let id = WriteId::random();
+        let saved = maser_storage::stage(ctx, ctx.files(), table, &destination, existing)?.commit_as(ctx, &id)?;
+        // The save is done, whether or not the table can be rebuilt from it. The id is looked at last, so that it
+        // shows if another writer's files were opened.
         if table.is_spread()
-            && let Ok(rows) = Input::path(destination).open(&ctx.with_engine(ctx.quiet()))
+            && let Ok(rows) = Input::path(destination.clone()).open(&ctx.with_engine(ctx.quiet()))
+            && id.is_alone_at(ctx.files(), &destination).unwrap_or(false)
         {
             _ = crate::nodes::files::remember(ctx, table, rows);
         }

@@ -1,6 +1,6 @@
 //! An answer on the wire: the bytes of its replies, and then a record of how it ended.
 //!
-//! A stream that stops before that record is a lost worker, so nothing that goes wrong can pass for the end of data.
+//! A stream that stops before that record is a fault, so nothing that goes wrong can pass for the end of data.
 
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -110,15 +110,17 @@ pub(crate) fn chunks(pieces: Vec<Buffer>) -> Chunks {
 /// Passes a node's replies to `inlet` until they end or nobody waits for them, and says how they ended.
 pub(crate) async fn deliver(
     frames: impl Stream<Item = Result<Frame, String>>,
+    caller: &str,
     node: &Node,
     inlet: &Inlet,
     traffic: &Traffic,
 ) -> Result<(), Fault> {
+    let unanswered = |reason| Fault::Unanswered { caller: caller.to_owned(), node: node.clone(), reason };
     let passing = async {
         let (mut frames, mut decoder) = (pin!(frames), Decoder::default());
-        let mut outcome = Err(broken(node, "its answer stopped short"));
+        let mut outcome = Err(unanswered("the replies stopped short".to_owned()));
         while let Some(frame) = frames.next().await {
-            match frame.map_err(|cause| broken(node, &cause))? {
+            match frame.map_err(unanswered)? {
                 Frame::Bytes(bytes) => {
                     traffic.add(bytes.len() as u64);
                     for reply in decoder.feed(&bytes)? {
@@ -139,11 +141,6 @@ pub(crate) async fn deliver(
         outcome = passing => outcome,
         () = inlet.abandoned() => Err(Fault::Cancelled),
     }
-}
-
-/// The fault of a node whose connection failed.
-pub(crate) fn broken(node: &Node, cause: &str) -> Fault {
-    Fault::Lost { node: node.clone(), reason: format!("it stopped answering ({cause})") }
 }
 
 /// The fault of an incarnation that is over.

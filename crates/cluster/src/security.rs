@@ -15,7 +15,9 @@ use crate::{Error, Result};
 
 const SECRET_HEADER: &str = "maser-secret";
 const VERSION_HEADER: &str = "maser-version";
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Builds of one release may differ, so the protocol has a number too. Raise it with any change to what nodes send each
+/// other or must work out alike: requests and replies, the packing of syntax trees, key hashes, buckets and merges.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " with protocol 1");
 
 /// A cluster's secret, and how its traffic is protected. By default only loopback may be used.
 #[derive(Clone)]
@@ -115,7 +117,10 @@ mod tests {
         let mut headers = HeaderMap::new();
         Security::new("a secret\n").unwrap().sign(&mut headers);
         assert!(admit(headers.clone()).is_ok());
-        headers.insert(VERSION_HEADER, HeaderValue::from_static("0.0.1"));
-        assert_eq!(admit(headers).unwrap_err().message(), format!("it runs maser {VERSION}, and not 0.0.1"));
+        for other in ["0.0.1 with protocol 1", concat!(env!("CARGO_PKG_VERSION"), " with protocol 0")] {
+            headers.insert(VERSION_HEADER, HeaderValue::from_static(other));
+            let refusal = admit(headers.clone()).unwrap_err();
+            assert_eq!(refusal.message(), format!("it runs maser {VERSION}, and not {other}"));
+        }
     }
 }

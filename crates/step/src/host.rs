@@ -9,12 +9,10 @@ use maser_syntax::tree::Input;
 use maser_syntax::tree::expression::Expression;
 use serde::{Deserialize, Serialize};
 
-use crate::nodes::SentSettings;
 use crate::{Outside, Result};
 
 /// What a step's functions and formats depend on.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(into = "SentSettings", try_from = "SentSettings")]
 pub struct Settings {
     /// The user's formats and informats.
     pub formats: Arc<Formats>,

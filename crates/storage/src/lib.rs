@@ -43,7 +43,7 @@ pub use csv::{CsvOutput, CsvStyle, StagedCsv, is_csv_path, stage_csv};
 pub use doubles::{as_temporal, temporal_type};
 pub use encoding::find_encoding;
 pub use error::{Error, Result};
-pub use files::{ClientLink, Confinement, Draft, FileService, Files, ServerFolders, TemporaryFolder};
+pub use files::{ClientLink, Confinement, Draft, FileIdentity, FileService, Files, ServerFolders, TemporaryFolder};
 pub use folder::natural_key;
 pub use library::{Library, Listing};
 pub use options::{ColumnType, CsvOptions, DateOrder, Formulas, ReadOptions};
@@ -51,5 +51,6 @@ pub use read::{Inventory, inventory, open, open_with};
 pub use sources::Sources;
 pub use spill::Spill;
 pub use write::{
-    Baseline, Existing, Saved, Staged, Target, appended_types, file_versions, register, save, stage, stage_source,
+    Baseline, Existing, Saved, Staged, Target, WriteId, appended_types, file_identities, register, save, stage,
+    stage_source,
 };

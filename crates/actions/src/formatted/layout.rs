@@ -80,8 +80,7 @@ impl FormattedLayout {
     /// The rule that has this [description](KeyRule::describe), in a table of these columns.
     pub fn described(description: &str, columns: &[Column]) -> Option<Self> {
         let Saved { mut layout, formats, definitions } = serde_json::from_str(description).ok()?;
-        let mut known = Formats::default();
-        definitions.into_iter().try_for_each(|definition| known.define(definition)).ok()?;
+        let known = Formats::of(definitions, '.').ok()?;
         let find = |name: &String| find_column(columns, name).ok().map(|column| &columns[column]);
         let key: Vec<_> = layout.key.iter().map(find).collect::<Option<_>>()?;
         let format = |(column, name): (&_, &String)| match name.as_str() {

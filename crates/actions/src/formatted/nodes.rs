@@ -32,12 +32,8 @@ impl SentFormat {
     }
 
     pub fn format(&self) -> Result<Format> {
-        let mut known = Formats::default();
-        known.set_missing(self.missing);
-        for definition in &self.definitions {
-            known.define(definition.clone()).map_err(|error| Error::Settings(error.to_string()))?;
-        }
-        known.format(&self.name).map_err(|error| Error::Settings(error.to_string()))
+        let known = Formats::of(self.definitions.clone(), self.missing);
+        known.and_then(|known| known.format(&self.name)).map_err(|error| Error::Settings(error.to_string()))
     }
 }
 

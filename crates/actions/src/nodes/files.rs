@@ -1,6 +1,5 @@
 //! Files that workers open for themselves.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +8,7 @@ use maser_engine::{Batch, ClaimedLayout, Column, Source, Table, ValueRange};
 use maser_storage::{Files, ReadOptions, Sources};
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::{Fingerprint, digest};
 use crate::{Context, Result};
 
 /// A file or folder as the coordinator found it.
@@ -18,9 +18,9 @@ pub(crate) struct FilesRecipe {
     /// The coordinator's working directory.
     folder: Option<PathBuf>,
     options: ReadOptions,
-    /// Digests of the files' versions, and of the columns and pieces that they give.
-    versions: u64,
-    shape: u64,
+    fingerprint: Fingerprint,
+    /// A digest of the columns and pieces that the files give.
+    shape: [u8; 32],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,13 +58,10 @@ impl Paths {
         }
     }
 
-    fn versions(&self, files: &Files) -> maser_storage::Result<u64> {
+    fn fingerprint(&self, files: &Files) -> maser_storage::Result<Fingerprint> {
         match self {
-            Self::One(path) => versions(files, path),
-            Self::Patterns(patterns) => {
-                let each = Sources::find(files, patterns)?;
-                each.paths().iter().map(|path| versions(files, path)).collect::<Result<Vec<_>, _>>().map(digest)
-            }
+            Self::One(path) => Fingerprint::of(files, std::slice::from_ref(path)),
+            Self::Patterns(patterns) => Fingerprint::of(files, Sources::find(files, patterns)?.paths()),
         }
     }
 
@@ -94,37 +91,25 @@ pub(crate) fn open_all(ctx: &Context, patterns: &[String], options: &ReadOptions
 
 fn share(ctx: &Context, paths: Paths, options: &ReadOptions) -> Result<Arc<dyn Source>> {
     // Taken first, so that a change while the files are opened shows too.
-    let versions = (ctx.coordinates() && paths.may_be_shared(ctx.files())).then(|| paths.versions(ctx.files()));
+    let fingerprint = (ctx.coordinates() && paths.may_be_shared(ctx.files())).then(|| paths.fingerprint(ctx.files()));
     let rows = paths.open(ctx, options)?;
-    let Some(versions) = versions.transpose()? else { return Ok(rows) };
+    let Some(fingerprint) = fingerprint.transpose()? else { return Ok(rows) };
     let folder = std::env::current_dir().ok();
-    let recipe = FilesRecipe { paths, folder, options: options.clone(), versions, shape: shape(&*rows) };
+    let recipe = FilesRecipe { paths, folder, options: options.clone(), fingerprint, shape: shape(&*rows) };
     Ok(Arc::new(SharedFiles { rows, recipe }))
 }
 
 /// Lets a spread table be rebuilt from the rows that it was made of, if those are only files.
 pub(crate) fn remember(ctx: &Context, table: &Table, rows: Arc<dyn Source>) -> Result<()> {
     if table.is_spread() && rows.describe().is_some_and(|rows| rows.reads_only::<FilesRecipe>()) {
-        table.set_origin(ctx, rows)?;
+        table.add_origin(ctx, rows)?;
     }
     Ok(())
 }
 
-fn versions(files: &Files, path: &str) -> maser_storage::Result<u64> {
-    let versions = maser_storage::file_versions(files, path)?;
-    Ok(digest(Vec::from_iter(versions.iter().map(|(file, version)| (file.strip_prefix(path), version)))))
-}
-
-fn shape(rows: &dyn Source) -> u64 {
-    let columns = Vec::from_iter(rows.columns().iter().map(|column| (&column.name, &column.data_type)));
-    digest((columns, Vec::from_iter((0..rows.pieces()).map(|piece| rows.piece_rows(piece)))))
-}
-
-/// The same on all nodes, since those are of one version.
-fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+fn shape(rows: &dyn Source) -> [u8; 32] {
+    let columns = Vec::from_iter(rows.columns().iter().map(|column| (&column.name, column.data_type.to_string())));
+    digest(&(columns, Vec::from_iter((0..rows.pieces()).map(|piece| rows.piece_rows(piece)))))
 }
 
 impl Recipe for FilesRecipe {
@@ -137,7 +122,8 @@ impl Recipe for FilesRecipe {
         let paths = self.paths.seen_from(folder.as_deref());
         // The coordinator has noted all that there is to say of the files.
         let rows = paths.open(&ctx.with_engine(ctx.quiet()), &self.options);
-        if paths.versions(ctx.files())? != self.versions || rows.as_ref().is_ok_and(|rows| shape(&**rows) != self.shape)
+        if !paths.fingerprint(ctx.files())?.matches(&self.fingerprint)
+            || rows.as_ref().is_ok_and(|rows| shape(&**rows) != self.shape)
         {
             let node = ctx.node().map(ToString::to_string).unwrap_or_default();
             return Err(maser_storage::Error::Differs { path: self.paths.into_name(), node }.into());

@@ -4,6 +4,7 @@
 //! [`transport`], with what a job needs of its session.
 
 pub(crate) mod files;
+mod fingerprint;
 pub(crate) mod link;
 pub mod transport;
 mod wire;

@@ -6,7 +6,6 @@ use arrow::array::{ArrayRef, AsArray, UInt8Array};
 use arrow::datatypes::UInt8Type;
 use maser_engine::{Level, spread};
 use maser_functions::Formats;
-use maser_functions::definition::Definition;
 use maser_storage::Confinement;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +16,7 @@ use crate::Error;
 /// What a job needs of the session that it runs for.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Settings {
-    definitions: Vec<Definition>,
-    missing: char,
+    pub formats: Arc<Formats>,
     pub confinement: Option<Confinement>,
 }
 
@@ -41,18 +39,7 @@ pub(super) enum Failure {
 
 impl Settings {
     pub fn of(Link { formats, confinement, .. }: &Link) -> Self {
-        Self {
-            definitions: formats.definitions().cloned().collect(),
-            missing: formats.missing(),
-            confinement: confinement.clone(),
-        }
-    }
-
-    pub fn formats(self) -> Result<Formats, Fault> {
-        let mut formats = Formats::default();
-        formats.set_missing(self.missing);
-        let defined = self.definitions.into_iter().try_for_each(|definition| formats.define(definition));
-        defined.map(|()| formats).map_err(|error| Fault::Garbled(error.to_string()))
+        Self { formats: Arc::clone(formats), confinement: confinement.clone() }
     }
 }
 

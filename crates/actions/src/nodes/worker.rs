@@ -48,11 +48,10 @@ impl Worker {
             let ctx = pool.with_cancel(call.cancel_token().clone()).with_observer(Arc::new(relay));
             Ok(wrap(&Event::Done, self.host.answer(&ctx.with_network(Arc::new(link)), request)?)?)
         };
-        let Some(mut settings) = settings else { return run(&self.serving, Arc::default(), None) };
+        let Some(Settings { formats, confinement }) = settings else { return run(&self.serving, Arc::default(), None) };
         let spare = self.idle().pop();
         let pool = spare.map_or_else(|| Context::new(self.serving.threads(), self.serving.budget().clone()), Ok)?;
-        let confinement = settings.confinement.take();
-        let answer = run(&pool, Arc::new(settings.formats()?), confinement);
+        let answer = run(&pool, formats, confinement);
         let mut idle = self.idle();
         idle.push(pool);
         idle.truncate(IDLE_POOLS);

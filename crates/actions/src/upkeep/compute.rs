@@ -118,9 +118,7 @@ impl Computed {
 
     pub(crate) fn restored(columns: Vec<SavedColumn>) -> Result<Self> {
         let restore = |SavedColumn { name, code, reads, formats: definitions, missing }| {
-            let mut formats = Formats::default();
-            formats.set_missing(missing);
-            definitions.into_iter().try_for_each(|definition| formats.define(definition)).map_err(Error::of_source)?;
+            let formats = Formats::of(definitions, missing).map_err(Error::of_source)?;
             let settings =
                 Settings { formats: Arc::new(formats), now: maser_step::now(), missing_tags: Default::default() };
             Ok(Definition { name, code: Code::from(code).statements()?, reads, settings })

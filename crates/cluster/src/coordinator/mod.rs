@@ -88,15 +88,28 @@ impl Addressee {
         let outcome = tokio::select! {
             biased;
             loss = self.seat.lost() => Err(loss),
-            outcome = deliver(frames, &self.seat.node, &self.inlet, &self.roster.traffic) => outcome,
+            outcome = deliver(frames, "the coordinator", &self.seat.node, &self.inlet, &self.roster.traffic) => outcome,
         };
-        // Whoever found a node lost, the next statement must not count on it.
-        if let Err(loss @ Fault::Lost { node, .. }) = &outcome
-            && let Some(seat) = self.roster.seat(node)
-        {
-            seat.lose(loss.clone());
+        self.inlet.end(match outcome {
+            Ok(()) => Ok(()),
+            Err(fault) => Err(self.verified(fault).await),
+        });
+    }
+
+    /// What a fault proves to be once the worker that it blames has been asked. Giving up a seat frees its tables, so
+    /// neither one failed stream nor another worker's word is enough for that.
+    async fn verified(&self, fault: Fault) -> Fault {
+        let (Fault::Lost { node, .. } | Fault::Unanswered { node, .. }) = &fault else { return fault };
+        let Some(seat) = self.roster.seat(node) else { return gone(node) };
+        match (seat.confirm().await, fault) {
+            (Err(loss), _) => loss,
+            (Ok(()), Fault::Lost { node, .. }) => Fault::Unanswered {
+                caller: format!("worker {}", self.seat.node),
+                node,
+                reason: "from there, that address leads to another worker".to_owned(),
+            },
+            (Ok(()), fault) => fault,
         }
-        self.inlet.end(outcome);
     }
 }
 

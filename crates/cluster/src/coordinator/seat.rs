@@ -15,7 +15,7 @@ use url::Url;
 
 use crate::dial::{Route, exchange};
 use crate::error::root_cause;
-use crate::frames::{Chunks, broken, gone, json};
+use crate::frames::{Chunks, gone, json};
 use crate::worker::{CONFIRM, JOIN, Welcome};
 
 pub(crate) type Errand = Shared<BoxFuture<'static, ()>>;
@@ -49,7 +49,7 @@ impl Seat {
         tokio::spawn(async move {
             tokio::select! {
                 end = held.message() => watched.lose(match end {
-                    Err(status) => broken(&watched.node, &root_cause(&status)),
+                    Err(status) => watched.silence(&status),
                     Ok(_) => gone(&watched.node),
                 }),
                 _ = watched.lost() => {}
@@ -58,19 +58,30 @@ impl Seat {
         Ok(seat)
     }
 
-    /// Asks whether the worker still keeps the seat, and gives it up if not.
-    pub async fn confirm(self: Arc<Self>) {
+    fn silence(&self, status: &tonic::Status) -> Fault {
+        Fault::Lost { node: self.node.clone(), reason: format!("it stopped answering ({})", root_cause(status)) }
+    }
+
+    /// Asks whether the worker still keeps the seat, and if not, gives it up and says why. The watch ends a silence.
+    pub async fn confirm(self: Arc<Self>) -> Result<(), Fault> {
         let question = Action::new(CONFIRM, json(&self.node));
         let answer = async {
             FlightServiceClient::new(self.channel.clone()).do_action(question).await?.get_mut().message().await
         };
-        if answer.await.is_err() {
-            self.lose(gone(&self.node));
+        tokio::select! {
+            biased;
+            _ = self.lost() => {}
+            answer = answer => match answer {
+                Ok(_) => {}
+                Err(status) if status.code() == Code::NotFound => self.lose(gone(&self.node)),
+                Err(status) => self.lose(self.silence(&status)),
+            },
         }
+        self.loss().cloned().map_or(Ok(()), Err)
     }
 
     /// Gives the seat up. The first reason stays.
-    pub fn lose(&self, reason: Fault) {
+    fn lose(&self, reason: Fault) {
         self.loss.set(reason).ok();
     }
 

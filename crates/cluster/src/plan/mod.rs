@@ -25,6 +25,7 @@ use datafusion_distributed::{
     WorkerQueryContext,
 };
 use futures::TryStreamExt;
+use futures::future::try_join_all;
 use maser_actions::nodes::transport::Fault;
 use url::Url;
 use uuid::Uuid;
@@ -65,7 +66,9 @@ impl Planner {
         let (addressees, requests): (Vec<_>, Vec<_>) = tasks.into_iter().unzip();
         let addressees: Arc<[Addressee]> = addressees.into();
         if let Err(cause) = self.execute(&addressees, requests).await {
-            addressees.iter().for_each(|addressee| addressee.inlet.end(Err(Fault::garbled(&cause))));
+            let confirmed = try_join_all(addressees.iter().map(|addressee| addressee.seat.clone().confirm())).await;
+            let fault = confirmed.err().unwrap_or_else(|| Fault::garbled(&cause));
+            addressees.iter().for_each(|addressee| addressee.inlet.end(Err(fault.clone())));
         }
     }
 

@@ -14,6 +14,8 @@ use crate::frames::{Traffic, deliver};
 
 /// One seat's connections, each made when it is first needed.
 pub(super) struct Neighbours {
+    /// This worker, as messages name it.
+    caller: Arc<str>,
     security: Security,
     runtime: Handle,
     traffic: Arc<Traffic>,
@@ -22,8 +24,8 @@ pub(super) struct Neighbours {
 }
 
 impl Neighbours {
-    pub fn new(security: Security, runtime: Handle, traffic: Arc<Traffic>) -> Self {
-        Self { security, runtime, traffic, channels: Mutex::default() }
+    pub fn new(own: &Node, security: Security, runtime: Handle, traffic: Arc<Traffic>) -> Self {
+        Self { caller: format!("worker {own}").into(), security, runtime, traffic, channels: Mutex::default() }
     }
 
     fn channel(&self, node: &Node) -> Result<BoxCloneSyncChannel, Fault> {
@@ -45,8 +47,9 @@ impl Peers for Neighbours {
         let (replies, inlet) = Replies::single(cancel);
         let frames =
             self.channel(node).and_then(|channel| Ok(exchange(channel, node, self.traffic.outgoing(&request)?)));
-        let (node, traffic) = (node.clone(), self.traffic.clone());
-        self.runtime.spawn(async move { inlet.end(async { deliver(frames?, &node, &inlet, &traffic).await }.await) });
+        let (caller, node, traffic) = (self.caller.clone(), node.clone(), self.traffic.clone());
+        self.runtime
+            .spawn(async move { inlet.end(async { deliver(frames?, &caller, &node, &inlet, &traffic).await }.await) });
         replies
     }
 }

@@ -52,7 +52,7 @@ impl Seats {
     pub(super) fn take(self: &Arc<Self>, address: &str, coordinator: String) -> maser_actions::Result<Ticket> {
         let node = Node { address: address.into(), incarnation: Uuid::new_v4().as_u64_pair().1 };
         let traffic = Arc::<Traffic>::default();
-        let peers = Neighbours::new(self.security.clone(), self.runtime.clone(), traffic.clone());
+        let peers = Neighbours::new(&node, self.security.clone(), self.runtime.clone(), traffic.clone());
         let handler = (self.new_handler)(node.clone(), Arc::new(peers))?;
         self.taken().insert(node.incarnation, Seat { handler, traffic });
         self.note(format!("the coordinator at {coordinator} has joined"), None);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use arrow_flight::flight_service_client::FlightServiceClient;
 use datafusion_distributed::GetWorkerInfoRequest;
 use datafusion_distributed::grpc::{BoxCloneSyncChannel, create_worker_client};
-use maser_actions::nodes::transport::Transport;
+use maser_actions::nodes::transport::{Peers, Transport};
 use maser_cluster::{Cluster, Error, Security};
 use maser_engine::CancelToken;
 use tonic::Code;
@@ -77,4 +77,27 @@ fn tls_reaches_only_workers_that_are_trusted() {
     assert!(refusal(connect(&[&first], &security().trusting(theirs).unwrap())).contains("certificate"));
     assert!(refusal(connect(&[&first], &security())).contains("agree on TLS"));
     assert!(refusal(connect(&[&start().0], &trusting)).contains("agree on TLS"));
+}
+
+#[test]
+fn a_worker_that_only_its_peer_cannot_reach_keeps_its_seat() {
+    let folder = tempfile::tempdir().unwrap();
+    let certificates = ["first", "second"].map(|name| certificate(folder.path(), name));
+    let both = folder.path().join("both.pem");
+    fs::write(&both, certificates.each_ref().map(|(pem, _)| fs::read(pem).unwrap()).concat()).unwrap();
+    // Each worker trusts only itself.
+    let [first, second] = certificates.map(|(pem, key)| {
+        start_at("127.0.0.1:0", &security().trusting(&pem).unwrap().serving(&pem, key).unwrap()).unwrap().0
+    });
+    let cluster = connect(&[&first, &second], &security().trusting(both).unwrap()).unwrap();
+    let (nodes, cancel) = (cluster.workers().unwrap(), CancelToken::default());
+
+    let relay = message(&Request::Relay(nodes[1].clone()));
+    for replies in
+        [cluster.send(&nodes[0], relay.clone(), &cancel), cluster.call(vec![(nodes[0].clone(), relay)], &cancel)]
+    {
+        let fault = replies.one().unwrap_err().to_string();
+        assert!(fault.starts_with(&format!("worker {} got no answer from worker {}: ", nodes[0], nodes[1])), "{fault}");
+    }
+    assert_eq!(cluster.workers().unwrap(), nodes);
 }

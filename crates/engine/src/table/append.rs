@@ -58,7 +58,7 @@ impl Table {
     }
 
     /// The rows that it shows, as one run in this process.
-    pub(super) fn copied(&self, ctx: &Context) -> Result<Self> {
+    fn copied(&self, ctx: &Context) -> Result<Self> {
         let keyed = self.keyed();
         let buckets = keyed.scan(&keyed.all_columns()).map(ctx, |bucket| bucket.claimed(ctx))?;
         let runs = vec![Arc::new(Run::of(keyed.bucket_bits(), buckets))];

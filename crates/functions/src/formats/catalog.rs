@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 use super::definition::Definition;
 use super::name::Name;
 use super::user::{Defined, UserFormat, UserInformat};
@@ -24,7 +26,26 @@ impl Default for Formats {
     }
 }
 
+impl Serialize for Formats {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (Vec::from_iter(self.definitions()), self.missing).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Formats {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (definitions, missing) = Deserialize::deserialize(deserializer)?;
+        Self::of(definitions, missing).map_err(de::Error::custom)
+    }
+}
+
 impl Formats {
+    /// Those that have these [definitions](Self::definitions) and this [missing](Self::missing) character.
+    pub fn of(definitions: Vec<Definition>, missing: char) -> Result<Self, FormatError> {
+        let mut formats = Self { missing, ..Self::default() };
+        definitions.into_iter().try_for_each(|definition| formats.define(definition)).map(|()| formats)
+    }
+
     /// The format with a name such as `date9.`, `$char20.` or `8.2`, in any letter case.
     pub fn format(&self, name: &str) -> Result<Format, FormatError> {
         self.nested_format(name, &mut 0)

@@ -106,17 +106,33 @@ fn dropped_and_failed_tables_free_the_workers() {
 fn an_unchanged_table_is_rebuilt_on_the_survivors() {
     let (cluster, mut bench) = big();
     let ctx = bench.session.context().clone();
-    let before = bench.session.table("t").unwrap().gathered(&ctx).unwrap();
+    let mut alone = Bench::new();
+    alone.run(&format!(r#"load "{}" as t partition=(k) orderby=(t);"#, bench.path("big.parquet").display()));
     cluster.transport.kill(1);
     assert_eq!(bench.run("numrows;"), ["_Rows_ | 140000"]);
     assert_starts(&bench.log()[0], "Note: Worker worker-2 was lost, so WORK.T was rebuilt from ");
-    assert_same_table(&ctx, &bench.session.table("t").unwrap(), &before, "after a loss");
+    assert_same_table(&ctx, &bench.session.table("t").unwrap(), &alone.session.table("t").unwrap(), "after a loss");
 
-    bench.run(r#"data t(append=yes); set t(obs=7); run; save path="&out";"#);
-    let before = bench.session.table("t").unwrap().gathered(&ctx).unwrap();
+    for bench in [&mut bench, &mut alone] {
+        bench.run(r#"data t(append=yes); set t(obs=7); run; save path="&out";"#);
+    }
     cluster.transport.restart(0).unwrap();
     bench.run("numrows;");
-    assert_same_table(&ctx, &bench.session.table("t").unwrap(), &before, "after a restart");
+    assert_same_table(&ctx, &bench.session.table("t").unwrap(), &alone.session.table("t").unwrap(), "after a restart");
+}
+
+#[test]
+fn a_saved_table_is_rebuilt_from_whichever_files_are_left() {
+    for (deleted, left) in [("t.parquet", "big.parquet"), ("big.parquet", "t.parquet")] {
+        let (cluster, mut bench) = big();
+        bench.run(r#"save path="&out";"#);
+        bench.log();
+        std::fs::remove_file(bench.path(deleted)).unwrap();
+        cluster.transport.kill(1);
+        assert_eq!(bench.run("numrows;"), ["_Rows_ | 140000"]);
+        let note = bench.log().remove(0);
+        assert!(note.contains("was rebuilt from") && note.ends_with(&format!("/{left}.")), "{note}");
+    }
 }
 
 #[test]

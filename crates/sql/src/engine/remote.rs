@@ -7,7 +7,7 @@ use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::ExecutionPlan;
 use maser_engine::kernels::Intake;
 use maser_engine::spread::{self, Answer, Cargo, Delivery, Job, Kept, Node, Registry};
-use maser_engine::{Batch, Context, Table};
+use maser_engine::{Batch, Context, Level, Table};
 use maser_step::Settings;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,7 @@ impl Engine {
                 Input::Table(table) => cargo.tables.push(table.clone()),
                 Input::Source(source) => match source.describe() {
                     Some(described) => cargo.sources.push(described),
-                    None => return Ok(None),
+                    None => return Ok(self.declined(&format!("cannot read {} themselves", source.name()))),
                 },
             }
         }
@@ -95,8 +95,14 @@ impl Engine {
         let outcome = spread::run(&self.ctx, requests)?;
         match outcome.replies.into_iter().find_map(|(fault, _)| fault) {
             Some((message, help)) => Err(Error::invalid(message).with_help(help)),
-            None => Ok(Some(outcome.tables).filter(|tables| !tables.is_empty())),
+            None if outcome.tables.is_empty() => Ok(self.declined("would plan this query otherwise")),
+            None => Ok(Some(outcome.tables)),
         }
+    }
+
+    fn declined(&self, reason: &str) -> Option<Vec<Table>> {
+        self.ctx.log(Level::Note, &format!("The workers {reason}, so the whole query runs on the coordinator."));
+        None
     }
 }
 

@@ -16,7 +16,7 @@ use maser_engine::spread::{Registry, is_spread};
 
 pub use crew::Crew;
 pub use parking::Parking;
-pub use wire::{Failure, SentSettings, unpacked};
+pub use wire::{Failure, unpacked};
 
 use crate::ir::Program;
 

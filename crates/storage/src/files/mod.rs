@@ -31,6 +31,7 @@ pub use self::client::{ClientLink, FileService};
 pub use self::confinement::Confinement;
 use self::confinement::LastLink;
 use self::disk::Disk;
+pub use self::object::FileIdentity;
 pub(crate) use self::object::Object;
 use self::s3::{Buckets, Remote};
 use self::scratch::ScratchFolder;

@@ -21,8 +21,17 @@ pub(crate) struct Object {
     version: String,
 }
 
+/// What other machines see of a version of a file too. Some mounts give it an inode of their own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileIdentity {
+    /// Its size and the second of its last change, or its ETag.
+    pub version: String,
+    /// The microseconds past that second, which are 0 on a mount that keeps none.
+    pub microseconds: i64,
+}
+
 enum Store {
-    Local(Disk, PathBuf),
+    Local(Disk, PathBuf, FileIdentity),
     Remote(Remote, ObjectMeta),
     Client(ClientFile),
 }
@@ -33,7 +42,9 @@ impl Object {
         let metadata =
             metadata.and_then(|found| if found.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { Ok(found) });
         let metadata = metadata.map_err(Error::io("read", path))?;
-        let store = Store::Local(disk.clone(), canonical);
+        let version = format!("{:x}-{:x}", metadata.mtime(), metadata.len());
+        let identity = FileIdentity { version, microseconds: metadata.mtime_nsec() / 1000 };
+        let store = Store::Local(disk.clone(), canonical, identity);
         Ok(Self { store, path: path.to_owned(), size: metadata.len(), version: version_of(&metadata) })
     }
 
@@ -65,6 +76,13 @@ impl Object {
         &self.version
     }
 
+    pub fn identity(&self) -> FileIdentity {
+        match &self.store {
+            Store::Local(.., identity) => identity.clone(),
+            Store::Remote(..) | Store::Client(_) => FileIdentity { version: self.version.clone(), microseconds: 0 },
+        }
+    }
+
     /// Reads a range that lies within the file.
     pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
         Ok(self.read_ranges(&[range])?.pop().unwrap_or_default())
@@ -73,7 +91,7 @@ impl Object {
     /// Reads ranges that lie within the file.
     pub fn read_ranges(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let (disk, file) = match &self.store {
-            Store::Local(disk, file) => (disk, file),
+            Store::Local(disk, file, _) => (disk, file),
             Store::Remote(remote, meta) => return remote.read_ranges(meta, ranges),
             Store::Client(file) => return file.read_ranges(self, ranges),
         };

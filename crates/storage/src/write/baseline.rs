@@ -1,6 +1,6 @@
 //! Noticing that another writer changed a table while its next contents were being worked out.
 
-use crate::files::{EntryKind, Files};
+use crate::files::{EntryKind, FileIdentity, Files};
 use crate::{Error, Result, folder};
 
 /// The versions of a table's files at one moment, which may be before it exists.
@@ -28,16 +28,28 @@ impl Baseline {
     }
 }
 
-/// Each file that is or lies at `path`, with a text that differs for each version of it.
-pub fn file_versions(files: &Files, path: &str) -> Result<Vec<(String, Option<String>)>> {
-    let paths = match files.kind(path)? {
+/// Each file that is or lies at `path`.
+pub(super) fn table_files(files: &Files, path: &str) -> Result<Vec<String>> {
+    Ok(match files.kind(path)? {
         Some(EntryKind::File) => vec![path.to_owned()],
         Some(EntryKind::Folder) => folder::walk(files, path)?,
         _ => Vec::new(),
-    };
+    })
+}
+
+fn file_versions(files: &Files, path: &str) -> Result<Vec<(String, Option<String>)>> {
     let with_version = |path: String| {
         let version = files.object(&path).ok().map(|object| object.version().to_owned());
         (path, version)
     };
-    Ok(paths.into_iter().map(with_version).collect())
+    Ok(table_files(files, path)?.into_iter().map(with_version).collect())
+}
+
+/// Each file that is or lies at `path`, with its identity if it can be opened.
+pub fn file_identities(files: &Files, path: &str) -> Result<Vec<(String, Option<FileIdentity>)>> {
+    let with_identity = |path: String| {
+        let identity = files.object(&path).ok().map(|object| object.identity());
+        (path, identity)
+    };
+    Ok(table_files(files, path)?.into_iter().map(with_identity).collect())
 }

@@ -13,11 +13,10 @@ mod plan;
 mod schema;
 mod stream;
 mod survey;
+mod write_id;
 mod writer;
 
-use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::time::SystemTime;
 
 use maser_engine::partial::is_on_nodes;
 use maser_engine::{Context, Skew, Table};
@@ -25,7 +24,7 @@ use parquet::errors::ParquetError;
 
 use self::append::Fitted;
 pub use self::append::appended_types;
-pub use self::baseline::{Baseline, file_versions};
+pub use self::baseline::{Baseline, file_identities};
 use self::destination::{Destination, Shape};
 pub use self::nodes::register;
 use self::parts::Parts;
@@ -33,6 +32,7 @@ pub(crate) use self::plan::MOST_GROUP_ROWS;
 use self::schema::SavedSchema;
 pub use self::stream::{Target, stage_source};
 use self::survey::Survey;
+pub use self::write_id::WriteId;
 use self::writer::{Portion, Writer};
 use crate::files::Staging;
 use crate::stamp::{Contents, Stamp, VERSION};
@@ -125,6 +125,11 @@ impl Staged {
 
     /// Writes the footers and moves the files into place, if the destination may still be taken.
     pub fn commit(self, ctx: &Context) -> Result<Saved> {
+        self.commit_as(ctx, &WriteId::random())
+    }
+
+    /// As [`Self::commit`], under an id that no other save has had, by which the caller can know the files again.
+    pub fn commit_as(self, ctx: &Context, id: &WriteId) -> Result<Saved> {
         ctx.check()?;
         let partitions = self.partitions();
         let Self { destination, mut parts, staging, contents, rows, baseline, fitted } = self;
@@ -145,7 +150,7 @@ impl Staged {
             contents,
             appends,
             bucket_rows: Vec::new(),
-            write: new_write_id(),
+            write: id.0.clone(),
             folder: destination.shape == Shape::Folder,
             file: 1,
             files: parts.len(),
@@ -184,11 +189,6 @@ fn write_here(
     writer.write(&whole)?;
     let parts = writer.finish()?;
     Ok((staging, parts))
-}
-
-/// Sixteen hexadecimal digits, from the standard library's randomly keyed hash.
-fn new_write_id() -> String {
-    format!("{:016x}", RandomState::new().hash_one(SystemTime::now()))
 }
 
 fn write_error(dest: &str) -> impl Fn(ParquetError) -> Error {

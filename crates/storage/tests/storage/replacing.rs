@@ -5,7 +5,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::sync::{Arc, Barrier};
 
 use maser_engine::{CancelToken, Layout, Observer};
-use maser_storage::{Baseline, Error, Existing, Staged, save, stage};
+use maser_storage::{Baseline, Error, Existing, Staged, WriteId, save, stage};
 
 use crate::common::*;
 
@@ -237,4 +237,19 @@ fn a_folder_that_cannot_be_exchanged_is_refilled() {
     scratch.save("t", &numbers([2]), Existing::ReplaceTable).unwrap();
     assert_eq!(scratch.names("t"), ["notes", "part-00001.parquet"]);
     assert_eq!(scratch.load_numbers("t"), [2]);
+}
+
+#[test]
+fn a_save_knows_its_files_until_another_replaces_them() {
+    let scratch = Scratch::new();
+    for name in BOTH_SHAPES {
+        let (path, id) = (scratch.path(name), WriteId::random());
+        assert!(!id.is_alone_at(&scratch.files, &path).unwrap());
+        let table = scratch.table(&numbers(0..3), &Layout::default());
+        let staged = stage(&scratch.ctx, &scratch.files, &table, &path, Existing::Refuse).unwrap();
+        staged.commit_as(&scratch.ctx, &id).unwrap();
+        assert!(id.is_alone_at(&scratch.files, &path).unwrap());
+        scratch.save(name, &numbers(3..6), Existing::Replace).unwrap();
+        assert!(!id.is_alone_at(&scratch.files, &path).unwrap());
+    }
 }

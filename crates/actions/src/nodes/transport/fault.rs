@@ -14,6 +14,10 @@ pub enum Fault {
     #[error("worker {node} is lost: {reason}")]
     Lost { node: Node, reason: String },
 
+    /// The way from one node to another failed. Both may be well, and keep their tables.
+    #[error("{caller} got no answer from worker {node}: {reason}")]
+    Unanswered { caller: String, node: Node, reason: String },
+
     /// The node's handler failed.
     #[error("worker {node}: {reason}")]
     Failed { node: Node, reason: String },

@@ -35,7 +35,7 @@ pub(crate) fn register(registry: &mut Registry) {
 pub(super) struct Spread {
     /// Replaced only when the table is rebuilt after a loss, by one with the same buckets.
     placement: RwLock<Arc<Placement>>,
-    origin: Mutex<Option<recover::Origin>>,
+    origins: Mutex<Vec<recover::Origin>>,
 }
 
 /// Where a table's buckets are, and the way to them.
@@ -99,7 +99,7 @@ impl Spread {
     fn new(ctx: &Context, map: Map, lease: Option<Lease>) -> Result<Arc<Self>> {
         let placement =
             Placement { map, network: Arc::clone(ctx.require_network()?), host: ctx.host().ok().cloned(), lease };
-        Ok(Arc::new(Self { placement: RwLock::new(Arc::new(placement)), origin: Mutex::default() }))
+        Ok(Arc::new(Self { placement: RwLock::new(Arc::new(placement)), origins: Mutex::default() }))
     }
 
     fn placement(&self) -> Arc<Placement> {
@@ -187,13 +187,5 @@ impl Table {
         let marked = own.filter(|_| self.0.marked > 0).map_or(0, |own| map.holdings[own].marked);
         let share = self.with_rule_of_own(Self::of_runs(columns, bound, runs), self.columns().len());
         Ok(share.kept_up(marked, self.0.derivation.clone()))
-    }
-
-    /// The same table in this process, with its marked rows and computed columns.
-    pub fn gathered(&self, ctx: &Context) -> Result<Self> {
-        if !self.is_spread() {
-            return Ok(self.clone());
-        }
-        self.rearranged(ctx, |whole| whole.copied(ctx))
     }
 }

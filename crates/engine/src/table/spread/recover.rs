@@ -24,49 +24,57 @@ pub(super) struct Origin {
 
 impl Table {
     /// Notes that `rows` has all rows of this spread table, in an order that lays out as they lie now, for as long as
-    /// it can be read. A table that hides rows has no such source.
-    pub fn set_origin(&self, ctx: &Context, rows: Arc<dyn Source>) -> Result<()> {
+    /// it can be read. Earlier origins of other names stay. A table that hides rows has no such source.
+    pub fn add_origin(&self, ctx: &Context, rows: Arc<dyn Source>) -> Result<()> {
         if let Some(spread) = self.0.spread.as_ref().filter(|_| !self.hides_rows()) {
             let (rule, columns) =
                 (self.0.rule.as_ref().map(|(rule, _)| Arc::clone(rule)), self.keyed().columns().to_vec());
-            *spread.origin(ctx)? = Some(Origin { rows, layout: self.layout().clone(), rule, columns });
+            let mut origins = spread.origins(ctx)?;
+            origins.retain(|earlier| earlier.rows.name() != rows.name());
+            origins.push(Origin { rows, layout: self.layout().clone(), rule, columns });
         }
         Ok(())
     }
 
-    /// Makes sure that all its nodes are alive. If one is not, the table is built again on the others from its
-    /// [origin](Self::set_origin), for all who hold it. Without one it is lost. Messages call it `name`.
+    /// Makes sure that all its nodes are alive. If one is not, the table is built again on the others from the latest
+    /// [origin](Self::add_origin) that serves, for all who hold it. Without one it is lost. Messages call it `name`.
     pub fn recover(&self, ctx: &Context, name: &str) -> Result<()> {
         let Some(spread) = &self.0.spread else { return Ok(()) };
         if spread.placement().lost_node()?.is_none() {
             return Ok(());
         }
-        let origin = spread.origin(ctx)?;
+        let origins = spread.origins(ctx)?;
         let old = spread.placement();
         let Some(node) = old.lost_node()? else { return Ok(()) };
         // What is left of the table is of no use, and the survivors need the room.
         old.lease.iter().for_each(|lease| lease.release());
-        let lost = |reason: String| Error::Lost { table: name.to_owned(), node: node.to_string(), reason };
-        let origin = origin.as_ref().ok_or_else(|| lost("no files hold its rows as they were".to_owned()))?;
-        let rebuilt = match origin.rebuild(&ctx.quiet(), &old) {
-            Ok(rebuilt) => rebuilt.ok_or_else(|| lost("its files no longer hold the same rows".to_owned()))?,
-            Err(Error::Cancelled) => return Err(Error::Cancelled),
-            Err(error) => return Err(lost(format!("it cannot be rebuilt: {error}"))),
-        };
-        *spread.placement.write().unwrap_or_else(PoisonError::into_inner) = rebuilt;
-        let files = origin.rows.name();
-        ctx.log(Level::Note, &format!("Worker {node} was lost, so {name} was rebuilt from {files}."));
-        Ok(())
+        let mut reasons = Vec::new();
+        for origin in origins.iter().rev() {
+            let files = origin.rows.name();
+            match origin.rebuild(&ctx.quiet(), &old) {
+                Ok(Some(rebuilt)) => {
+                    *spread.placement.write().unwrap_or_else(PoisonError::into_inner) = rebuilt;
+                    ctx.log(Level::Note, &format!("Worker {node} was lost, so {name} was rebuilt from {files}."));
+                    return Ok(());
+                }
+                Ok(None) => reasons.push(format!("{files} no longer holds the same rows")),
+                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(error) => reasons.push(format!("it cannot be rebuilt from {files}: {error}")),
+            }
+        }
+        let reason =
+            if reasons.is_empty() { "no files hold its rows as they were".to_owned() } else { reasons.join("; ") };
+        Err(Error::Lost { table: name.to_owned(), node: node.to_string(), reason })
     }
 }
 
 impl Spread {
-    /// Its lock is held through a rebuild, so that only one session does that.
-    fn origin(&self, ctx: &Context) -> Result<MutexGuard<'_, Option<Origin>>> {
+    /// Their lock is held through a rebuild, so that only one session does that.
+    fn origins(&self, ctx: &Context) -> Result<MutexGuard<'_, Vec<Origin>>> {
         loop {
-            match self.origin.try_lock() {
-                Ok(origin) => return Ok(origin),
-                Err(TryLockError::Poisoned(origin)) => return Ok(origin.into_inner()),
+            match self.origins.try_lock() {
+                Ok(origins) => return Ok(origins),
+                Err(TryLockError::Poisoned(origins)) => return Ok(origins.into_inner()),
                 Err(TryLockError::WouldBlock) => ctx.check().map(|()| std::thread::sleep(CANCEL_POLL))?,
             }
         }

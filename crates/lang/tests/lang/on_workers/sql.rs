@@ -62,3 +62,15 @@ fn a_fault_on_a_worker_is_the_querys_own() {
     let program = "proc fedsql; select 1 / cast(x as int) from mem.t; quit;";
     assert_eq!(bench.fail(program), alone.fail(program));
 }
+
+#[test]
+fn a_query_that_the_workers_cannot_run_says_so() {
+    let (_cluster, mut bench) = with_tables(2);
+    bench.run(r#"libname tmp "%sysfunc(pathname(work))"; data tmp.few; s = 's1'; run;"#);
+    bench.run("proc fedsql; select n from (select s, count(*) as n from mem.t group by s) g join tmp.few f on g.s = f.s; quit;");
+    let log = bench.log();
+    assert!(
+        log.iter().any(|line| line.ends_with("themselves, so the whole query runs on the coordinator.")),
+        "{log:?}"
+    );
+}
