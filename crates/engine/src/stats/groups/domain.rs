@@ -65,7 +65,10 @@ impl Domain {
                 look_up(codes, nulls, by_entry, 0)
             }
             (Coding::Entries(_), _) => unreachable!("the slices share a dictionary"),
-            (Coding::Range { low, codes }, _) => code_each_word(array, |word| codes[word.wrapping_sub(*low) as usize]),
+            // The word under a null may lie outside the range.
+            (Coding::Range { low, codes }, _) => {
+                code_each_word(array, |word| codes.get(word.wrapping_sub(*low) as usize).copied().unwrap_or(0))
+            }
             (Coding::Scattered(codes), _) => code_each_word(array, |word| codes.get(&word).copied().unwrap_or(0)),
         }
     }
