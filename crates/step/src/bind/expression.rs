@@ -101,6 +101,14 @@ impl Binder<'_> {
         if !value.is_text() {
             return Ok(value.expr);
         }
+        // Clients that generate such code do not show its log, where a step would tell of the invalid number.
+        if let (Dialect::Rows, Expr::Text(text)) = (self.dialect, &value.expr)
+            && !matches!(text.trim(), "" | ".")
+            && text.trim().parse::<f64>().is_err()
+        {
+            return Err(Error::at(span, format!("the text '{text}' is used as a number, and is not one"))
+                .with_help("a date is written as '15jan2013'd"));
+        }
         self.note_conversion("Text is converted to a number", span)?;
         Ok(self.call(Read(None, Modifier::None), vec![Operand::Value(value.expr)], false, span))
     }

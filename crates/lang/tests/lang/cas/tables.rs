@@ -153,6 +153,13 @@ fn computed_columns_last_for_one_action() {
 }
 
 #[test]
+fn a_computed_column_refuses_a_date_written_as_text() {
+    let table = r#"name='pay' computedVarsProgram="late = month > '2013-01-15';" where='late'"#;
+    let error = started().refused(&format!("fetch / table={{{table}}};"));
+    assert!(error.contains("the text '2013-01-15' is used as a number"), "{error}");
+}
+
+#[test]
 fn a_global_table_is_changed_in_place() {
     let mut bench = started();
     let log = bench.logged(
