@@ -45,6 +45,7 @@ impl DeleteRows {
         remove_temporary_columns(&mut edit, table);
         let rows = edit.rows(ctx)?;
         let table = match self.deletion {
+            _ if rows == 0 => table.clone(),
             Deletion::Mark => edit.mark(ctx)?,
             Deletion::Purge | Deletion::PurgeMarked => edit.purge(ctx)?,
             Deletion::Undelete => edit.unmark(ctx)?,

@@ -59,7 +59,10 @@ impl Seat {
     }
 
     fn silence(&self, status: &tonic::Status) -> Fault {
-        Fault::Lost { node: self.node.clone(), reason: format!("it stopped answering ({})", root_cause(status)) }
+        Fault::Lost {
+            node: self.node.clone(),
+            reason: format!("it ended or stopped answering ({})", root_cause(status)),
+        }
     }
 
     /// Asks whether the worker still keeps the seat, and if not, gives it up and says why. The watch ends a silence.

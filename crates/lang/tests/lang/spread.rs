@@ -141,7 +141,8 @@ fn any_other_table_is_lost_but_can_be_replaced() {
     bench.run("data changed(partition=(t)); set t; run; data out.big; x = 1; run;");
     cluster.transport.kill(0);
     let error = bench.fail("proc print data=changed(obs=1); run;");
-    assert!(error.ends_with("table WORK.CHANGED is lost with worker worker-1: no files hold its rows as they were"));
+    let reason = "it has changed since any load or save, or has marked rows";
+    assert!(error.ends_with(&format!("table WORK.CHANGED is lost with worker worker-1: {reason}")), "{error}");
     let error = bench.fail("proc print data=t(obs=1); run;");
     assert!(error.contains("is lost with worker worker-1: it cannot be rebuilt") && error.contains("other files"));
 
@@ -167,7 +168,7 @@ fn reports_tell_where_the_rows_are() {
 fn a_temporary_file_is_read_by_the_coordinator() {
     let cluster = Cluster::new(2);
     let mut bench = cluster.session();
-    bench.run(r#"libname tmp "%sysfunc(pathname(work))"; data tmp.pay; set pay; run;"#);
+    bench.run(r#"%let own = %sysfunc(pathname(work))/own; table pay; save path="&own"; libname tmp "&own";"#);
     let fetched = cluster.fetched();
     bench.run("data copy; set tmp.pay; run;");
     assert!(cluster.fetched() > fetched);

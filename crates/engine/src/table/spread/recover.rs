@@ -62,8 +62,11 @@ impl Table {
                 Err(error) => reasons.push(format!("it cannot be rebuilt from {files}: {error}")),
             }
         }
-        let reason =
-            if reasons.is_empty() { "no files hold its rows as they were".to_owned() } else { reasons.join("; ") };
+        let reason = if reasons.is_empty() {
+            "it has changed since any load or save, or has marked rows".to_owned()
+        } else {
+            reasons.join("; ")
+        };
         Err(Error::Lost { table: name.to_owned(), node: node.to_string(), reason })
     }
 }

@@ -66,7 +66,10 @@ fn a_fault_on_a_worker_is_the_querys_own() {
 #[test]
 fn a_query_that_the_workers_cannot_run_says_so() {
     let (_cluster, mut bench) = with_tables(2);
-    bench.run(r#"libname tmp "%sysfunc(pathname(work))"; data tmp.few; s = 's1'; run;"#);
+    bench.run(
+        r#"%let own = %sysfunc(pathname(work))/own;
+        data few; s = 's1'; run; table few; save path="&own"; libname tmp "&own";"#,
+    );
     bench.run("proc fedsql; select n from (select s, count(*) as n from mem.t group by s) g join tmp.few f on g.s = f.s; quit;");
     let log = bench.log();
     assert!(
