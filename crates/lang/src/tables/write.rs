@@ -95,6 +95,7 @@ impl Workspace {
     }
 
     /// As [`Self::write_each`], but a table that is replaced keeps its LIFETIME.
+    #[cfg(feature = "sql")]
     pub(crate) fn rewrite_each(
         &mut self,
         outputs: &[Output<'_>],
