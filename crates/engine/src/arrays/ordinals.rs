@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use ahash::AHashMap;
 use arrow::array::{Array, ArrayRef, make_comparator};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::SortOptions;
@@ -14,6 +15,9 @@ use super::words::Words;
 use crate::Result;
 use crate::layout::BoundSortKey;
 use crate::parallel::{self, SPLIT_ROWS};
+
+/// How often text must repeat, on average, for hashing to pay and its table to take less memory than a sort.
+const LEAST_REPEATS: usize = 8;
 
 /// Integers that compare as the rows do, among the rows that they were made from.
 pub struct Ordinals {
@@ -63,12 +67,44 @@ impl Ordinals {
                 let ranks = Self::ranks(entries.len() + 1, |a, b| entry(a).cmp(entry(b)));
                 Ok(Self { codes: look_up(codes, nulls, &ranks.codes, 0), ..ranks })
             }
-            Some(text) => Ok(Self::ranks(array.len(), |a, b| text.key(a).cmp(text.key(b)))),
+            Some(text) => Ok(Self::of_repeated_text(text, array.len())
+                .unwrap_or_else(|| Self::ranks(array.len(), |a, b| text.key(a).cmp(text.key(b))))),
             None => match Words::of(array).and_then(Self::of_words) {
                 Some(ordinals) => Ok(ordinals),
                 None => Ok(Self::ranks(array.len(), make_comparator(array, array, SortOptions::default())?)),
             },
         }
+    }
+
+    /// Finds the distinct values by hashing, and sorts only those. `None` if that would save too little.
+    fn of_repeated_text(text: Text<'_>, rows: usize) -> Option<Self> {
+        if rows <= SPLIT_ROWS {
+            return None;
+        }
+        let mut codes = vec![0; rows];
+        let share = rows.div_ceil(rayon::current_num_threads());
+        let number_values = |(part, codes): (usize, &mut [u64])| {
+            let (mut numbers, mut values) = (AHashMap::new(), Vec::new());
+            for (row, code) in (part * share..).zip(codes) {
+                *code = *numbers.entry(text.key(row)).or_insert_with_key(|&value| {
+                    values.push(value);
+                    values.len() as u64 - 1
+                });
+                if values.len() > share / LEAST_REPEATS {
+                    return None;
+                }
+            }
+            Some(values)
+        };
+        let parts: Vec<Vec<&[u8]>> =
+            codes.par_chunks_mut(share).enumerate().map(number_values).collect::<Option<_>>()?;
+        let values = parts.concat();
+        let ranks = Self::ranks(values.len(), |a, b| values[a].cmp(values[b]));
+        codes.par_chunks_mut(share).enumerate().for_each(|(part, codes)| {
+            let own = &ranks.codes[parts[..part].iter().map(Vec::len).sum()..];
+            codes.iter_mut().for_each(|code| *code = own[*code as usize]);
+        });
+        Some(Self { codes, highest: ranks.highest })
     }
 
     /// `None` if the words span all 64 bits, and so leave no code for null.
@@ -126,5 +162,30 @@ impl Ordinals {
         let (major, minor, shift) = (&self.codes, &next.codes, next.bits());
         let codes = parallel::from_fn(major.len(), |row| major[row] << shift | minor[row]);
         Self { codes, highest: self.highest << shift | next.highest }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::StringViewArray;
+
+    use super::*;
+
+    #[test]
+    fn hashing_gives_text_the_ranks_that_sorting_does() {
+        let rows = SPLIT_ROWS + 1001;
+        let value = |row: usize| match row % 11 {
+            0 => None,
+            1 => Some(" ".to_owned()),
+            blanks => Some(format!("a long value {}{}", row * 7919 % 23 + row / 9000, " ".repeat(blanks % 2))),
+        };
+        let array = StringViewArray::from_iter((0..rows).map(value));
+        let text = Text::Views(&array);
+        let sorted = Ordinals::ranks(rows, |a, b| text.key(a).cmp(text.key(b)));
+        for threads in [1, 3] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let hashed = pool.install(|| Ordinals::of_repeated_text(text, rows)).unwrap();
+            assert!(hashed.codes == sorted.codes && hashed.highest == sorted.highest);
+        }
     }
 }
