@@ -25,6 +25,7 @@ mod provider;
 mod query;
 mod rows;
 pub mod sas;
+mod subqueries;
 mod sum;
 mod text;
 mod threads;

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::offset_of;
 use crate::names::Spellings;
+use crate::subqueries::name_subqueries;
 use crate::threads::on_deep_stack;
 use crate::{Error, Result};
 
@@ -70,11 +71,12 @@ impl Query {
                 next if next.token == Token::EOF => Ok(statement),
                 next => parser.expected("the end of the query", next),
             });
-            let statement = statement.map_err(|error| Error::of_parsing(error, text))?;
-            match statement.visit(&mut Limits::default()) {
-                ControlFlow::Break(error) => Err(error),
-                ControlFlow::Continue(()) => Ok(Self { statement, text: text.to_owned(), spellings }),
+            let mut statement = statement.map_err(|error| Error::of_parsing(error, text))?;
+            if let ControlFlow::Break(error) = statement.visit(&mut Limits::default()) {
+                return Err(error);
             }
+            name_subqueries(&mut statement);
+            Ok(Self { statement, text: text.to_owned(), spellings })
         })
     }
 

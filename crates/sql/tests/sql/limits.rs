@@ -145,3 +145,13 @@ fn shifts_are_refused_since_they_would_wrap() {
         assert!(numbers(&context(), 2).error(query).contains("is not supported"), "{query}");
     }
 }
+
+#[test]
+fn each_of_several_equal_select_lists_counts() {
+    let database = numbers(&context(), 10);
+    for between in ["@", "select n from (@)", "select * from (@) where n > 0"] {
+        let add = |inner: String, _| between.replace('@', &format!("select n + 1 as n from ({inner})"));
+        let query = (0..4).fold("select n from t where n = 7".to_owned(), add);
+        assert_eq!(database.rows(&query), ["11"], "{query}");
+    }
+}
