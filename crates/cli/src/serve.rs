@@ -87,6 +87,7 @@ pub fn run(args: Args, before: Settings, workers: Workers, log: &Arc<Log>) -> Re
             ..defaults.limits
         },
         host: Some(crate::connect::HOST),
+        tidy: || mimalloc::collect(false),
         log: log.clone(),
     };
     crate::log::hide_panic_messages();

@@ -32,6 +32,8 @@ pub struct Options {
     pub limits: Limits,
     /// What serves `maser --connect`. Without it the server speaks only REST.
     pub host: Option<Host>,
+    /// Runs on each thread that has served an action, so that an allocator can take back what idle threads hold.
+    pub tidy: fn(),
     /// Receives a line for each action and each refusal.
     pub log: Arc<dyn Observer>,
 }
@@ -86,6 +88,7 @@ impl Default for Options {
             budget: Budget::default(),
             limits: Limits::default(),
             host: None,
+            tidy: || (),
             log: Arc::new(Unlogged),
         }
     }

@@ -42,11 +42,13 @@ pub(crate) fn routes() -> Router<Arc<App>> {
 async fn open(State(app): State<Arc<App>>, Extension(Login { user }): Extension<Login>) -> Result<Response, Refusal> {
     let (seat, id, started) = (app.sessions.admit(&user)?, Uuid::new_v4().to_string(), Instant::now());
     blocking(move || {
-        let cas = CasSession::open(app.session(&user)?, &id, app.limits.idle);
+        let program = app.session(&user)?;
+        let threads = maser_engine::Context::clone(program.context());
+        let cas = CasSession::open(program, &id, app.limits.idle);
         let cas = cas.map_err(|error| Refusal::unavailable(error.message()))?;
         app.log_action(&user, &id, "open", "ok", started.elapsed());
         let answer = json_response(json!({ "session": id }).to_string());
-        app.rest.add(Open::new(id, user, cas, seat));
+        app.rest.add(Open::new(id, user, cas, threads, seat));
         Ok(answer)
     })
     .await
@@ -116,6 +118,9 @@ async fn run(
         let name = answer.action.map_or("unknown".to_owned(), |(set, action)| format!("{set}.{action}"));
         let Reply { body, outcome } = Reply::new(&app, &answer, &journal, started.elapsed());
         app.log_action(&session.user, &session.id, &name, outcome, started.elapsed());
+        drop(answer);
+        session.on_its_threads(app.tidy);
+        (app.tidy)();
         drop(turn);
         Ok(json_response(body))
     })

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
-use maser_engine::CancelToken;
+use maser_engine::{CancelToken, Context};
 use maser_lang::CasSession;
 use tokio::sync::OwnedMutexGuard;
 
@@ -25,6 +25,7 @@ pub(super) struct Open {
     pub(super) id: String,
     pub(super) user: Arc<str>,
     pub(super) cas: CasSession,
+    threads: Context,
     opened: Instant,
     turn: Arc<tokio::sync::Mutex<()>>,
     activity: Arc<Mutex<Activity>>,
@@ -62,10 +63,10 @@ impl Drop for Interest {
 }
 
 impl Open {
-    pub(super) fn new(id: String, user: Arc<str>, cas: CasSession, seat: Seat) -> Self {
+    pub(super) fn new(id: String, user: Arc<str>, cas: CasSession, threads: Context, seat: Seat) -> Self {
         let opened = Instant::now();
         let activity = Arc::new(Mutex::new(Activity { last: opened, cancel: CancelToken::default() }));
-        Self { id, user, cas, opened, turn: Arc::default(), activity, seat }
+        Self { id, user, cas, threads, opened, turn: Arc::default(), activity, seat }
     }
 
     pub(super) async fn take_turn(&self) -> Result<(Turn, Interest), Refusal> {
@@ -75,6 +76,11 @@ impl Open {
             return Err(unknown());
         }
         Ok((Turn { cancel: cancel.clone(), activity: Arc::clone(&self.activity), _guard }, Interest(cancel)))
+    }
+
+    /// Does not wait for it.
+    pub(super) fn on_its_threads(&self, work: fn()) {
+        self.threads.install(|| rayon::spawn_broadcast(move |_| work()));
     }
 
     pub(super) fn cancel_action(&self) {
