@@ -29,6 +29,8 @@ BATCH_ROWS, BOARD_ROWS = 50, 2000
 LEDGER = {"caslib": "public", "name": "ledger"}
 # What the allocator may keep, beyond the tables' own growth.
 SLACK_BYTES = 64 << 20
+# Before the time that counts, threads start and the allocator fills their pages.
+WARM_UP_SECONDS = 30
 
 
 class Failure(Exception):
@@ -181,6 +183,7 @@ def load(server: Server, seconds: float) -> History:
     with ThreadPoolExecutor(CLIENTS) as pool:
         try:
             runs = [pool.submit(Client(server, history, number).run) for number in range(CLIENTS)]
+            time.sleep(WARM_UP_SECONDS)
             end = time.monotonic() + seconds
             while time.monotonic() < end and not any(run.done() for run in runs):
                 time.sleep(seconds / 60)
@@ -192,7 +195,6 @@ def load(server: Server, seconds: float) -> History:
         for run in runs:
             run.result()
 
-    # The second quarter against the last, since the first is spent starting threads.
     early, late = samples[len(samples) // 4 : len(samples) // 2], samples[-len(samples) // 4 :]
     for position, name in enumerate(["resident", "counted"]):
         before, after = (statistics.median(sample[position] for sample in part) for part in (early, late))
@@ -236,7 +238,7 @@ def main() -> None:
             expect(server.process.wait(), 0, "the exit status after SIGTERM")
         finally:
             server.process.kill()
-    print(f"{CLIENTS} clients in {seconds:.0f} s: {dict(history.operations)}")
+    print(f"{CLIENTS} clients in {WARM_UP_SECONDS + seconds:.0f} s: {dict(history.operations)}")
 
 
 if __name__ == "__main__":
