@@ -53,7 +53,7 @@ pub mod kernels {
     pub use crate::arrays::dictionary::from_codes;
     pub use crate::arrays::gather::{concat, take, take_all};
     pub use crate::arrays::hash::hash_key;
-    pub use crate::arrays::index::{KeyIndex, exact_numbers};
+    pub use crate::arrays::index::{KeyIndex, digits, exact_numbers, exact_scale, has_long_decimals};
     pub use crate::arrays::nested::stored_type;
     pub use crate::arrays::numbers::{decimals, exactly_as, has_long_integers, numbers, to_temporal, whole_number};
     pub use crate::arrays::ordinals::Ordinals;

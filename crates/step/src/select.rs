@@ -10,6 +10,7 @@ use maser_syntax::tree::{Input, TableList, Variables};
 use maser_syntax::{Span, Spanned};
 
 use crate::bind::Dialect;
+use crate::filter::compare_digits;
 use crate::run::run_in;
 use crate::{Host, Opened, Result, Settings};
 
@@ -42,6 +43,8 @@ pub fn select(
     settings: &Settings,
     session: &mut dyn Session,
 ) -> Result<Arc<dyn Source>> {
+    let mut selected = selected.to_vec();
+    let source = compare_digits(source, selected.iter_mut().map(|item| &mut item.value));
     let by_name: HashMap<&str, &Column> = source.columns().iter().map(|column| (&*column.name, column)).collect();
     let origin = |item: &Selected| match &item.value.value {
         Term::Variable(name) => by_name.get(name.as_str()).copied(),
@@ -55,7 +58,7 @@ pub fn select(
         }
     };
     let (mut assigned, mut carried, mut names) = (Vec::new(), Vec::new(), Vec::new());
-    for item in selected {
+    for item in &selected {
         let mut own = Selected { name: format!("\0{}", names.len()), length: None, ..item.clone() };
         // Only binding the value tells whether it is text.
         let no_rows = || Arc::new(Subset::range(Arc::clone(&source), 0..0));

@@ -1,8 +1,9 @@
 //! Finding the one row of a table that has a key. Keys are equal as programs see them, whatever their types,
-//! except that two timestamps, or two decimals, are compared with all their digits.
+//! except that two timestamps, or a decimal and an integer or another decimal, are compared with all their digits.
 
 use ahash::AHashMap;
 use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::compute::cast;
 use arrow::datatypes::{DataType, i256};
 use maser_missing::sort_key;
 
@@ -128,14 +129,38 @@ fn scale_of(data_type: &DataType) -> Option<i8> {
     }
 }
 
+/// Whether a type has decimals that differ and yet have the same nearest double.
+pub fn has_long_decimals(data_type: &DataType) -> bool {
+    use DataType::*;
+    let (Decimal32(digits, scale) | Decimal64(digits, scale) | Decimal128(digits, scale) | Decimal256(digits, scale)) =
+        *data_type
+    else {
+        return false;
+    };
+    u32::from(digits) + u32::from(scale.min(0).unsigned_abs()) > f64::DIGITS
+}
+
+/// The scale at which the [`digits`] of some types compare, if all are of integers or decimals, and doubles would not do.
+pub fn exact_scale(types: &[&DataType]) -> Option<i8> {
+    let scale = |own: &DataType| if own.is_integer() { Some(0) } else { scale_of(own).filter(|_| own.is_decimal()) };
+    let largest = types.iter().try_fold(0, |largest: i8, own| Some(largest.max(scale(own)?)));
+    largest.filter(|_| types.iter().any(|own| has_long_decimals(own)))
+}
+
 /// The decimals that hold the values of both types, if they have a scale and count from the same zero.
 fn common_scale(a: &DataType, b: &DataType) -> Option<i8> {
     let [a_is_instant, b_is_instant] = [a, b].map(|side| matches!(side, DataType::Timestamp(..)));
-    Some(scale_of(a)?.max(scale_of(b)?)).filter(|_| a_is_instant == b_is_instant)
+    exact_scale(&[a, b]).or_else(|| Some(scale_of(a)?.max(scale_of(b)?)).filter(|_| a_is_instant == b_is_instant))
 }
 
-/// The digits of each value at `scale`, which is no less than its own. Missing is lower than any decimal.
-fn digits(array: &ArrayRef, scale: i8) -> Vec<i256> {
+/// The digits of each value at `scale`, which is no less than its own. Missing is [`i256::MIN`], below any decimal.
+///
+/// # Panics
+/// If the array is not of integers, decimals, timestamps or durations.
+pub fn digits(array: &ArrayRef, scale: i8) -> Vec<i256> {
+    if array.data_type().is_integer() {
+        return digits(&cast(array, &DataType::Decimal128(20, 0)).expect("no integer has more digits"), scale);
+    }
     let own = scale_of(array.data_type()).expect("both sides have a scale");
     let mut digits: Vec<i256> = match array.data_type().primitive_width() {
         Some(4) => raw_values::<i32>(array).iter().map(|&value| i256::from_i128(value.into())).collect(),
@@ -146,7 +171,8 @@ fn digits(array: &ArrayRef, scale: i8) -> Vec<i256> {
     if own < scale {
         let factor = i256::from_i128(10).checked_pow(scale.abs_diff(own).into()).unwrap_or(i256::MAX);
         // What overflows is beyond every value of the other side.
-        digits.iter_mut().for_each(|value| *value = value.checked_mul(factor).unwrap_or(i256::MAX));
+        let beyond = |value: i256| i256::MAX.wrapping_mul(value.signum());
+        digits.iter_mut().for_each(|value| *value = value.checked_mul(factor).unwrap_or_else(|| beyond(*value)));
     }
     null_rows(array.nulls()).for_each(|row| digits[row] = i256::MIN);
     digits

@@ -3,9 +3,11 @@
 use std::iter::repeat;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array};
+use arrow::array::{Array, ArrayRef, Decimal256Array, Int64Array};
 use arrow::datatypes::DataType;
-use maser_engine::kernels::{KeyIndex, concat, exact_numbers, has_long_integers, require_sortable, value_type};
+use maser_engine::kernels::{
+    KeyIndex, concat, digits, exact_numbers, exact_scale, has_long_integers, require_sortable, value_type,
+};
 use maser_engine::{Column, Context, Frame, Kind, Numbering, Reservation};
 use maser_step::{Error, Result};
 use maser_syntax::Span;
@@ -29,7 +31,7 @@ pub fn require_comparable(a: &Column, b: &Column, span: &Span) -> Result<()> {
 }
 
 /// Whether equal [keys](Keys::add) of two columns are sure to have the same hash. A long decimal that is not of
-/// [long integers](has_long_integers) is hashed by its digits, but meets another type as its nearest double.
+/// [long integers](has_long_integers) is hashed by its digits, but meets a double as its own nearest one.
 pub fn hash_alike(a: &Column, b: &Column) -> bool {
     use DataType::{Decimal64, Decimal128, Decimal256};
     let is_rounded = |data_type: &DataType| match *data_type {
@@ -39,7 +41,7 @@ pub fn hash_alike(a: &Column, b: &Column) -> bool {
         _ => false,
     };
     let [a, b] = [a, b].map(|column| value_type(&column.data_type));
-    a == b || !is_rounded(a) && !is_rounded(b)
+    a == b || exact_scale(&[a, b]).is_some() || !is_rounded(a) && !is_rounded(b)
 }
 
 /// The keys of two sides, in the same types.
@@ -57,7 +59,12 @@ impl Keys {
         let is_alike = a == b && !a.is_floating() && !a.is_null() || left.columns()[0].kind() == Kind::Text;
         let is_wide = [a, b].into_iter().any(has_long_integers);
         for (keys, side) in self.0.iter_mut().zip([left, right]) {
-            for part in if is_alike { vec![side.clone()] } else { as_integers(ctx, side, is_wide)? } {
+            let parts = match exact_scale(&[a, b]) {
+                _ if is_alike => vec![side.clone()],
+                Some(scale) => vec![as_digits(ctx, side, scale)?],
+                None => as_integers(ctx, side, is_wide)?,
+            };
+            for part in parts {
                 let name = format!("key{}", keys.columns().len());
                 *keys = keys.clone().beside(&part.described(|column| Column::new(&name, column.data_type)));
             }
@@ -92,6 +99,11 @@ impl Keys {
         let (groups, group_of) = self.matches(ctx)?;
         Ok(Candidates { starts: groups.starts(), members: groups.rows_by_group(ctx)?, group_of })
     }
+}
+
+fn as_digits(ctx: &Context, column: &Frame, scale: i8) -> Result<Frame> {
+    let values = Decimal256Array::from(digits(column.array(0), scale));
+    single(ctx, Column::new("", values.data_type().clone()), Arc::new(values))
 }
 
 /// A column's [`exact_numbers`]. Their second part is needed only if one side `is_wide`.

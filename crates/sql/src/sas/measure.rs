@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use arrow::array::make_comparator;
 use arrow::datatypes::DataType;
-use maser_engine::kernels::{Text, value_type};
+use maser_engine::kernels::{Text, has_long_decimals, value_type};
 use maser_engine::{Arranged, Column, Context, Formula, Frame, Kind, Numbering, Sample, Tally};
 use maser_step::Result;
 use maser_syntax::tree::proc_sql::Summary;
@@ -34,8 +34,9 @@ impl Measure {
     /// That of a summary of some rows, which have its argument.
     pub fn of(&Summarized { summary, argument, ref span, .. }: &Summarized, rows: &Rows) -> Result<Self> {
         let Some(column) = argument.map(|argument| rows.column(argument)) else { return Ok(Self::Rows) };
+        let own = value_type(&column.data_type);
         let is_long =
-            matches!(value_type(&column.data_type), DataType::Int64 | DataType::UInt64 | DataType::Decimal128(..));
+            matches!(own, DataType::Int64 | DataType::UInt64 | DataType::Decimal128(..)) || has_long_decimals(own);
         Ok(Self::Tallied(match summary {
             Summary::Count | Summary::NMiss => return Ok(Self::Count { of_missing: summary == Summary::NMiss }),
             Summary::Min | Summary::Max if is_long || column.kind() == Kind::Text => {

@@ -11,7 +11,7 @@ use maser_syntax::tree::step::Step;
 use rayon::prelude::*;
 
 use super::workers::test_on_workers;
-use super::{OneTable, is_stateless, numbering_step};
+use super::{OneTable, compare_digits, is_stateless, numbering_step};
 use crate::bind::{Dialect, bind};
 use crate::notes::Notes;
 use crate::run::{Bound, COMPILER_STACK};
@@ -28,7 +28,9 @@ pub fn passing_bits(
     settings: &Settings,
 ) -> Result<Vec<BooleanBuffer>> {
     stacker::grow(COMPILER_STACK, || {
-        let (step, is_stateless) = (numbering_step(condition), is_stateless(condition));
+        let mut condition = condition.clone();
+        let source = compare_digits(source, [&mut condition]);
+        let (step, is_stateless) = (numbering_step(&condition), is_stateless(&condition));
         let mut host = OneTable(ctx, Arc::clone(&source));
         let program = bind(Some(ctx), &step, Dialect::Where, settings, &mut host)?;
         let remote = if is_stateless { test_on_workers(ctx, &*source, &step, settings)? } else { None };

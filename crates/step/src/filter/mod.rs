@@ -1,6 +1,7 @@
 //! WHERE, as a step that writes the number of each row that passes.
 
 mod bounds;
+mod decimals;
 mod marks;
 mod sql;
 mod typed;
@@ -17,12 +18,14 @@ use maser_syntax::tree::step::{Action, Declaration, Header, Read, ReadKind, Step
 use maser_syntax::tree::{Input, TableList, Variables};
 
 use self::bounds::Piece;
+pub(crate) use self::decimals::compare_digits;
 pub use self::marks::{mentions, passing_bits};
 use self::sql::NullFlags;
 use crate::{Host, Opened, Result, Settings};
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.job::<workers::Test>();
+    registry.recipe::<decimals::Spelled>();
     registry.recipe::<sql::Flagged>();
 }
 

@@ -71,3 +71,36 @@ fn joins_nest_and_take_inline_views() {
         "Kyiv . . | Oslo Eve 3 | Rome Ann 3",
     );
 }
+
+#[test]
+fn long_decimals_compare_with_all_their_digits() {
+    let mut office = Office::new();
+    office.0.run(
+        "proc fedsql; create table t as select n, cast(d as decimal(38, 9)) as d, cast(d as decimal(50, 12)) as e,
+            cast(i as bigint) as i
+        from (values (1, '9007199254740993', '9007199254740992'), (2, '9007199254740995', '9007199254740995'),
+            (3, '-1234567890123.000000001', '-1234567890123'), (4, null, null), (5, '9007199254740995.5', null),
+            (6, '0.1', '7')) v(n, d, i); quit;",
+    );
+    for (condition, expected) in [
+        ("d = i", "2 | 4"),
+        ("i > e", "3 | 6"),
+        ("d between i and n * 1e16", "1 | 2 | 4 | 5"),
+        ("d = 9007199254740992 or d = -1234567890123", ""),
+        ("d in (9007199254740993, -1234567890123.000000001, .)", "1 | 3 | 4"),
+        ("d = 9007199254740995.5 or d = 0.1", "5 | 6"),
+        ("d = 1 / 10", "6"),
+        ("case d when i then 1 else 0 end", "2 | 4"),
+        ("d in (select i from t)", "2 | 4"),
+        ("d > all (select i from t)", "5"),
+        ("e = (select max(e) from t)", "5"),
+    ] {
+        office.check(&format!("select n from t where {condition}"), expected);
+    }
+    office.check("select d ne i from t", "1 | 0 | 1 | 0 | 1 | 1");
+    office.check("select a.n, b.n from t a, t b where a.d = b.i", "2 2 | 4 4 | 4 5");
+    office.check("select a.n, b.n from t a left join t b on a.d = b.e", "4 4 | 3 3 | 6 6 | 1 1 | 2 2 | 5 5");
+    office.0.run("data mem.fact(keep=n i) mem.dim(keep=n d); set t; if n < 4; run; table mem.fact; schema dim(i=d);");
+    let joined = office.variable("_templast_").to_owned();
+    office.check(&format!("select dim_n from mem.{joined}"), ". | 2 | .");
+}
