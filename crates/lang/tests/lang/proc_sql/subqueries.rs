@@ -94,3 +94,9 @@ fn an_uncorrelated_subquery_runs_once_however_many_pairs_a_join_tests() {
     );
     assert_eq!(office.0.log().iter().filter(|line| line.contains("without an equality")).count(), 1);
 }
+
+#[test]
+fn a_table_that_has_an_alias_in_a_subquery_leaves_its_name_to_the_outer_one() {
+    let query = "select name from staff where pay = (select max(pay) from staff s where s.dept = staff.dept)";
+    Office::new().check(query, "Eve | Ann | Dan");
+}

@@ -46,6 +46,11 @@ impl Scope {
             .unwrap_or_else(|| having(|column| &column.aliased))
     }
 
+    fn calls(&self, table: Option<&Name>) -> bool {
+        let mut own = self.columns.iter().filter_map(|column| column.table.as_ref());
+        table.is_some_and(|table| own.any(|name| same_name(name, &table.value)))
+    }
+
     fn candidates(&self, table: Option<&Name>) -> Vec<&Visible> {
         match table {
             Some(table) => self.columns_of(&table.value),
@@ -98,7 +103,11 @@ impl Binder<'_, '_> {
         if or_item && let Some(slot) = self.scope().column(table, name, span)?.or_else(|| self.scope().item(name)) {
             return Ok(slot);
         }
-        if let Some(slot) = self.innermost(|scope| scope.column(table, name, span))? {
+        // A name that an alias has replaced counts only if no query around it calls a table so.
+        let is_called = self.scopes.iter().any(|scope| scope.calls(table));
+        let find =
+            |scope: &Scope| if is_called && !scope.calls(table) { Ok(None) } else { scope.column(table, name, span) };
+        if let Some(slot) = self.innermost(find)? {
             return Ok(slot);
         }
         let candidates: Vec<&Visible> = self.scopes.iter().rev().flat_map(|scope| scope.candidates(table)).collect();
