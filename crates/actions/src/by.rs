@@ -3,6 +3,7 @@
 use maser_engine::{Frame, Numbering, SortKey, Table, find_column};
 use serde::{Deserialize, Serialize};
 
+use crate::runs::RUN;
 use crate::spelling::shown;
 use crate::{Context, Error, Result};
 
@@ -73,8 +74,8 @@ impl ByGroups {
     pub(crate) fn describe(&self, ctx: &Context, group: u32) -> Result<String> {
         let key = self.keys.take(ctx, &vec![group].into())?;
         let mut words = String::new();
-        for (position, column) in key.columns().iter().enumerate() {
-            words += if position == 0 { " in the BY group" } else { "" };
+        for (position, column) in key.columns().iter().enumerate().filter(|(_, column)| column.name != RUN) {
+            words += if words.is_empty() { " in the BY group" } else { "" };
             words += &format!(" {}={}", column.name, shown(ctx, &key.select(&[position]))?[0]);
         }
         Ok(words)

@@ -1,35 +1,32 @@
-//! Requests that work on numbered groups of whole columns.
+//! Requests that work on numbered groups.
 
 use std::ops::RangeInclusive;
 
-use arrow::buffer::ScalarBuffer;
-use maser_engine::{Depth, Divisor, Frame, Numbering, SortKey, Table, Tallies, Tally, find_column};
+use maser_engine::{
+    Depth, Divisor, Frame, Layout, Numbering, Select, SortKey, Subset, Table, Tallies, Tally, fetch, find_column,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::building::{Builder, count_column, number_column};
+use crate::by::{frame_of, positions_of};
 use crate::census::{Census, Inquiry, Population, Usage, Weighing};
 use crate::formatted::formatted_keys;
-use crate::{Context, Error, Result, Variable, resolve_names};
+use crate::runs::{self, in_runs};
+use crate::{Context, Error, Result, Variable, resolve_names, with_formatted};
 
-fn frame_of(ctx: &Context, table: &Table, names: &[String]) -> Result<Frame> {
-    let positions = names.iter().map(|name| find_column(table.columns(), name)).collect::<Result<Vec<_>, _>>()?;
-    Ok(Frame::of(ctx, table, &positions)?)
+/// Each row's group by the formatted values of some columns, in ascending order.
+pub(crate) fn numbered(ctx: &Context, table: &Table, by: &[String]) -> Result<Numbering> {
+    let (table, keys) = with_keys(ctx, table, by, &[])?;
+    Ok(frame_of(ctx, &table, &keys)?.groups(ctx)?)
 }
 
-/// Each row's key, in which a formatted value is its lowest raw one, and the groups in ascending order.
-pub(crate) fn numbered(ctx: &Context, table: &Table, by: &[String]) -> Result<(Frame, Numbering)> {
+/// A table of the same rows that has `others`, and columns in which each formatted value of `by` is its lowest raw one;
+/// and the names of those.
+fn with_keys(ctx: &Context, table: &Table, by: &[String], others: &[String]) -> Result<(Table, Vec<String>)> {
     let keys = formatted_keys(ctx, table.source("the table"), by, &[])?;
-    let names = keys.names().to_vec();
-    let values = match keys.has_derived() {
-        true => frame_of(ctx, &keys.into_table(ctx, &[])?, &names)?,
-        false => frame_of(ctx, table, by)?,
-    };
-    let mut described = Frame::without_columns(table.rows());
-    for (position, name) in by.iter().enumerate() {
-        let own = &table.columns()[find_column(table.columns(), name)?];
-        described = described.beside(&values.select(&[position]).described(|_| own.clone()));
-    }
-    Ok((described, values.groups(ctx)?))
+    let variables: Vec<Variable> = others.iter().map(|name| name.as_str().into()).collect();
+    let (names, spelled) = (keys.names().to_vec(), resolve_names(&variables, table.columns())?);
+    Ok((if keys.has_derived() { keys.into_table(ctx, &spelled)? } else { table.clone() }, names))
 }
 
 /// The skewness and the excess kurtosis of numeric columns.
@@ -45,11 +42,8 @@ pub struct Shape {
 impl Shape {
     /// `_Skewness_` and `_Kurtosis_`, in the rows of a [`Summary`](crate::Summary) as that is printed.
     pub fn run(&self, ctx: &Context, table: &Table) -> Result<Frame> {
-        let keys = formatted_keys(ctx, table.source("the table"), &self.by, &[])?;
-        let variables: Vec<Variable> = self.columns.iter().map(|name| name.as_str().into()).collect();
-        let (classes, spelled) = (keys.names().to_vec(), resolve_names(&variables, table.columns())?);
-        let table = if keys.has_derived() { &keys.into_table(ctx, &spelled)? } else { table };
-        let population = Population::new(ctx, table, Usage::default(), Weighing::default())?;
+        let (table, classes) = with_keys(ctx, table, &self.by, &self.columns)?;
+        let population = Population::new(ctx, &table, Usage::default(), Weighing::default())?;
         let variables = self.columns.iter().map(|name| (name.clone(), Depth::Powers)).collect();
         let Census { sizes, tallies, .. } = population.count(&Inquiry { classes, variables, ..Inquiry::default() })?;
         // Without groups, a table with no rows has its row too.
@@ -69,6 +63,8 @@ impl Shape {
 pub struct GroupInfo {
     /// The columns whose formatted values make the groups.
     pub by: Vec<String>,
+    /// Has each of those followed by its formatted values, as `name_f`.
+    pub formatted: bool,
     /// Further columns to take along.
     pub copied: Vec<String>,
     /// The order of the rows within a group. Ties keep the table's.
@@ -93,63 +89,74 @@ pub struct GroupInfo {
 
 impl GroupInfo {
     /// The key, the copied columns and the named ones, in ascending order of the key; and the number of groups.
-    pub fn run(&self, ctx: &Context, table: &Table) -> Result<(Frame, usize)> {
-        let (keys, groups) = numbered(ctx, table, &self.by)?;
-        let distinct = keys.take(ctx, groups.first_rows())?;
-        let lacking: Vec<_> =
-            (0..self.by.len()).filter(|_| !self.missing).map(|part| distinct.missing(ctx, part)).collect();
-        let (sizes, starts) = (groups.sizes(), groups.starts());
-        let is_kept = |&group: &usize| {
-            self.sizes.contains(&(sizes[group] as usize)) && !lacking.iter().any(|part| part.value(group))
-        };
-        let kept: Vec<usize> = (0..groups.count()).filter(is_kept).collect();
+    pub fn run(&self, ctx: &Context, table: &Table) -> Result<(Table, usize)> {
+        let others = Vec::from_iter(self.copied.iter().chain(self.order.iter().map(|key| &key.column)).cloned());
+        let (keyed, classes) = with_keys(ctx, table, &self.by, &others)?;
+        let order = Vec::from_iter(classes.iter().map(SortKey::ascending).chain(self.order.iter().cloned()));
+        let (keys, sizes) = self.groups(ctx, table, (&keyed, classes))?;
+        let lacking: Vec<_> = (0..self.by.len()).filter(|_| !self.missing).map(|key| keys.missing(ctx, key)).collect();
+        let is_kept =
+            |&group: &usize| self.sizes.contains(&sizes[group]) && !lacking.iter().any(|key| key.value(group));
+        let kept: Vec<usize> = (0..sizes.len()).filter(is_kept).collect();
         if let Some(limit) = self.most_groups.filter(|&most| kept.len() > most) {
             return Err(Error::Limit { what: "groups", limit });
         }
-        let positions = |group: usize| match self.position {
-            Some(position) => position.max(1)..position.min(sizes[group] as usize) + 1,
-            None => 1..sizes[group] as usize + 1,
-        };
-        let count = kept.iter().map(|&group| positions(group).len()).sum();
-        let _scratch = ctx.budget().reserve(count * size_of::<u64>())?;
-        // For each row of the result: its group's rank among those kept, the group, and its position there.
-        let each = || {
-            kept.iter()
-                .enumerate()
-                .flat_map(|(rank, &group)| positions(group).map(move |position| (rank, group, position)))
-        };
 
-        let mut result = Builder::new(ctx, count);
-        result.take(&distinct, &each().map(|(_, group, _)| group as u32).collect())?;
-        if !self.copied.is_empty() {
-            let rows = self.rows_by_group(ctx, table, &groups)?;
-            let rows: ScalarBuffer<u32> =
-                each().map(|(_, group, position)| rows[starts[group] as usize + position - 1]).collect();
-            result.take(&frame_of(ctx, table, &self.copied)?, &rows)?;
-        }
-        let add = |total: &mut usize, &group: &usize| {
-            *total += sizes[group] as usize;
-            Some(*total)
-        };
-        let totals: Vec<usize> = kept.iter().scan(0, add).collect();
-        let names = [&self.number_column, &self.size_column, &self.position_column, &self.total_column];
-        for (figure, name) in names.into_iter().enumerate().filter_map(|(figure, name)| Some((figure, name.as_ref()?)))
-        {
-            let value = |(rank, group, position): (usize, usize, usize)| {
-                [rank + 1, sizes[group] as usize, position, totals[rank]][figure] as i64
+        // Once the rows are sorted, each group is a run of them.
+        let (ends, totals) = (sums(sizes.iter().copied()), sums(kept.iter().map(|&group| sizes[group])));
+        let start = |group: usize| ends[group] - sizes[group];
+        let keys = keys.take(ctx, &kept.iter().map(|&group| group as u32).collect())?;
+        let keys = with_formatted(ctx, &keys, if self.formatted { self.by.len() } else { 0 })?;
+        let mut groups = Builder::new(ctx, kept.len());
+        groups.add(&keys);
+        for (figure, name) in ["\0number", "\0size", "\0total", "\0first"].into_iter().enumerate() {
+            let value = |(rank, &group): (usize, &usize)| {
+                [rank + 1, sizes[group], totals[rank], start(group) + 1][figure] as i64
             };
-            result.integers(count_column(name, ""), each().map(value))?;
+            groups.integers(count_column(name, ""), kept.iter().enumerate().map(value))?;
         }
-        Ok((result.into_frame(), kept.len()))
+        let (copied, own) = (positions_of(&keyed, &self.copied)?, Vec::from_iter(0..self.copied.len()));
+        let sorted = if copied.is_empty() { keyed } else { fetch(ctx, &keyed, &copied, &order, 0..usize::MAX)? };
+        let rows = |&group: &usize| {
+            let places =
+                self.position.map_or(0..sizes[group], |position| position.max(1) - 1..position.min(sizes[group]));
+            places.map(move |place| start(group) + place)
+        };
+        let rows = Subset::listed(runs::numbered(&sorted, &own)?, kept.iter().flat_map(rows));
+        let placed = in_runs(ctx, &rows, groups.into_frame())?;
+
+        let (width, last) = (keys.columns().len(), placed.columns().len() - 1);
+        let mut shown = Vec::from_iter(keys.columns().iter().map(|column| column.name.clone()).enumerate());
+        shown.extend(own.iter().map(|&at| (width + 3 + at, sorted.columns()[at].name.clone())));
+        let names = [&self.number_column, &self.size_column, &self.position_column, &self.total_column];
+        let figures = [width, width + 1, last, width + 2].into_iter().zip(names);
+        shown.extend(figures.filter_map(|(position, name)| Some((position, name.clone()?))));
+        Ok((Table::build(ctx, &Select::new(placed.source("the result"), shown)?, &Layout::default())?, kept.len()))
     }
 
-    fn rows_by_group(&self, ctx: &Context, table: &Table, groups: &Numbering) -> Result<Vec<u32>> {
-        if self.order.is_empty() {
-            return Ok(groups.rows_by_group(ctx)?);
+    /// The keys of all groups in ascending order, described as in `table`, and their sizes.
+    fn groups(
+        &self,
+        ctx: &Context,
+        table: &Table,
+        (keyed, classes): (&Table, Vec<String>),
+    ) -> Result<(Frame, Vec<usize>)> {
+        let population = Population::new(ctx, keyed, Usage::default(), Weighing::default())?;
+        let Census { cells, sizes, .. } = population.count(&Inquiry { classes, ..Inquiry::default() })?;
+        let (values, mut keys) = (cells.keys(ctx)?, Frame::without_columns(sizes.len()));
+        for (position, name) in self.by.iter().enumerate() {
+            let own = &table.columns()[find_column(table.columns(), name)?];
+            keys = keys.beside(&values.select(&[position]).described(|_| own.clone()));
         }
-        let names: Vec<String> = self.order.iter().map(|key| key.column.clone()).collect();
-        let mut rows = frame_of(ctx, table, &names)?.sorted_rows(ctx, &self.order)?;
-        rows.sort_by_key(|&row| groups.of_row()[row as usize]);
-        Ok(rows)
+        Ok((keys, sizes.iter().map(|&size| size as usize).collect()))
     }
+}
+
+/// The sum of the numbers up to each.
+fn sums(numbers: impl Iterator<Item = usize>) -> Vec<usize> {
+    let add = |sum: &mut usize, number: usize| {
+        *sum += number;
+        Some(*sum)
+    };
+    numbers.scan(0, add).collect()
 }

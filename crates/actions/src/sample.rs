@@ -66,8 +66,7 @@ impl RandomSample {
             return Err(Error::SampleSize);
         }
         require_sortable(table.rows())?;
-        let strata =
-            (!self.by.is_empty()).then(|| numbered(ctx, table, &self.by)).transpose()?.map(|(_, strata)| strata);
+        let strata = (!self.by.is_empty()).then(|| numbered(ctx, table, &self.by)).transpose()?;
         let counts = |&size: &u32| {
             let [first, both] =
                 [first, first + second].map(|percent| (f64::from(size) * percent / 100.0).round() as u32);

@@ -1,6 +1,8 @@
 //! Values as their formats show them.
 
-use arrow::array::{Array, ArrayRef, StringViewBuilder};
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, StringViewArray, StringViewBuilder};
 use arrow::datatypes::DataType;
 use maser_engine::kernels::{Text, try_map_in_order};
 use maser_engine::{Column, Frame, Kind};
@@ -90,4 +92,16 @@ pub fn shown(ctx: &Context, values: &Frame) -> Result<Vec<String>> {
     let spelled = spelled(ctx, values)?;
     let text = Text::of(spelled.array(0)).expect("the column is text");
     Ok((0..values.rows()).map(|row| String::from_utf8_lossy(text.key(row)).trim_start().to_owned()).collect())
+}
+
+/// The first columns of a frame, each followed by its formatted values as `name_f`, and then the others.
+pub fn with_formatted(ctx: &Context, frame: &Frame, first: usize) -> Result<Frame> {
+    let mut all = Frame::without_columns(frame.rows());
+    for position in 0..first {
+        let own = frame.select(&[position]);
+        let texts = Arc::new(StringViewArray::from_iter_values(shown(ctx, &own)?));
+        all = all.beside(&own);
+        all.push(ctx, text_column(format!("{}_f", own.columns()[0].name), ""), texts)?;
+    }
+    Ok(all.beside(&frame.select(&Vec::from_iter(first..frame.columns().len()))))
 }

@@ -17,7 +17,7 @@ const SECRET_HEADER: &str = "maser-secret";
 const VERSION_HEADER: &str = "maser-version";
 /// Builds of one release may differ, so the protocol has a number too. Raise it with any change to what nodes send each
 /// other or must work out alike: requests and replies, the packing of syntax trees, key hashes, buckets and merges.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " with protocol 2");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " with protocol 3");
 
 /// A cluster's secret, and how its traffic is protected. By default only loopback may be used.
 #[derive(Clone)]

@@ -18,6 +18,7 @@ mod functions;
 mod lineage;
 mod memory;
 mod names;
+mod not_in;
 mod overflow;
 mod parts;
 mod pieces;

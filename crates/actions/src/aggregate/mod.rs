@@ -4,6 +4,7 @@ mod method;
 mod periods;
 
 use maser_engine::kernels::take;
+use maser_engine::spread::{Answer, Cargo, Delivery, Job, Kept, run_on};
 use maser_engine::{Column, GroupRows, Kind, Layout, Select, SortKey, Spans, Table, find_column};
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +82,11 @@ impl Aggregate {
         let rows = self.in_order(ctx, &grouped, &read)?;
         let time = self.time.clone().zip(id.cloned());
         let plan = Plan { time, keep_records: self.keep_records, kept: kept.len(), methods };
-        grouped.report(ctx, "Aggregates", plan.on_each_group(ctx, &rows, own)?)
+        let result = match rows.is_spread() && grouped.groups.is_empty() {
+            true => run_on(ctx, &rows.owners()[..1], &OneGroup { plan, own }, &Cargo::table(&rows))?.into_table()?,
+            false => plan.on_each_group(ctx, &rows, own)?,
+        };
+        grouped.report(ctx, "Aggregates", result)
     }
 
     /// The analysed columns with their methods. Neighbours of one column are joined, so that they share their sums.
@@ -174,5 +179,22 @@ impl GroupWork for Plan {
         }
         arrays.extend(figures);
         Ok(GroupRows { starts: periods.starts.into(), arrays })
+    }
+}
+
+/// The work on a spread table that is all one group, which meets on one worker as any other group does.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct OneGroup {
+    plan: Plan,
+    own: Vec<Column>,
+}
+
+impl Job for OneGroup {
+    const NAME: &'static str = "AGGREGATE without groups";
+    type Reply = ();
+
+    fn run(self, ctx: &maser_engine::Context, delivery: Delivery) -> maser_engine::Result<Answer<()>> {
+        let result = self.plan.on_each_group(&Context::of_job(ctx), &delivery.tables[0], self.own)?;
+        Ok(Answer::keeping(Kept::Share(result)))
     }
 }

@@ -11,12 +11,13 @@ use arrow::array::{Array, ArrayRef};
 use arrow::buffer::ScalarBuffer;
 use maser_engine::kernels::{Text, doubles, null_rows, numbers, try_map_in_order};
 use maser_engine::partial::{Branches, Slices, is_on_nodes};
-use maser_engine::spread::Registry;
+use maser_engine::spread::{FEW_ROWS, Registry};
 use maser_engine::{Depth, Frame, Reservation, SlicedSample, Table, Tallies, Tally, TallySpans};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::classes::Cells;
+use crate::runs::RUN;
 use crate::{By, Context, Error, Placement, Result};
 pub(crate) use ranks::Ranks;
 pub(crate) use sorted::require as require_sorted;
@@ -32,7 +33,7 @@ pub(crate) fn register(registry: &mut Registry) {
 /// The rows that a procedure uses, wherever they are.
 pub(crate) struct Population<'a> {
     ctx: &'a Context,
-    table: &'a Table,
+    table: Table,
     usage: Usage,
     weighing: Weighing,
     /// The rows, unless the nodes that have them count them.
@@ -72,6 +73,8 @@ pub(crate) struct Inquiry {
 /// The answer to an [`Inquiry`].
 pub(crate) struct Census {
     pub(crate) cells: Cells,
+    /// Each cell's [`RUN`] if the nodes counted runs of rows, and otherwise no column.
+    runs: Frame,
     /// Each cell's number of observations.
     pub(crate) sizes: ScalarBuffer<f64>,
     /// Each variable's tally in each cell.
@@ -86,27 +89,30 @@ pub(crate) struct Census {
 
 impl<'a> Population<'a> {
     pub(crate) fn new(ctx: &'a Context, table: &'a Table, mut usage: Usage, weighing: Weighing) -> Result<Self> {
-        // Groups that are runs of rows have no key by which the nodes' cells could be matched.
-        if !is_on_nodes(table) || usage.by.placement == Placement::Runs && !usage.by.keys.is_empty() {
+        let placement = Some(usage.by.placement).filter(|_| !usage.by.keys.is_empty());
+        if !is_on_nodes(table) || placement == Some(Placement::Runs) && table.rows() <= FEW_ROWS {
             let here = Some(weighing.of(ctx, usage.rows(ctx, table)?)?);
-            return Ok(Self { ctx, table, usage, weighing, here });
+            return Ok(Self { ctx, table: table.clone(), usage, weighing, here });
         }
-        if usage.by.placement == Placement::Sorted && !usage.by.keys.is_empty() {
-            sorted::require(ctx, table, &usage.by)?;
+        let mut table = table.clone();
+        match placement {
+            Some(Placement::Sorted) => sorted::require(ctx, &table, &usage.by)?,
+            Some(Placement::Runs) => (table, usage.by) = usage.by.keyed_by_runs(ctx, &table)?,
+            Some(Placement::Anywhere) | None => {}
         }
         usage.by = By { placement: Placement::Anywhere, ..usage.by };
         Ok(Self { ctx, table, usage, weighing, here: None })
     }
 
     pub(crate) fn count(&self, inquiry: &Inquiry) -> Result<Census> {
-        let Some(here) = &self.here else { return self.count_on_nodes(inquiry) };
+        let Some(here) = &self.here else { return self.count_on_nodes(inquiry)?.with_runs_apart(self.ctx) };
         let census = here.census(self.ctx, inquiry)?;
         let tallies = here.tallies(self.ctx, inquiry, &census.cells, &self.spans(&census))?;
         census.with_tallies(self.ctx, &self.weighing, tallies)
     }
 
     fn spans(&self, census: &Census) -> TallySpans {
-        TallySpans::new(self.table.rows(), Slices::of(self.table).all().len(), census.cells.count())
+        TallySpans::new(self.table.rows(), Slices::of(&self.table).all().len(), census.cells.count())
     }
 }
 
@@ -176,7 +182,18 @@ impl Census {
     fn new(ctx: &Context, cells: Cells, sizes: Vec<f64>, ids: &Frame, lowest_ids: bool) -> Result<Self> {
         let (ids, best_ids) = best_ids(ctx, ids, &cells, lowest_ids)?;
         let memory = ctx.budget().reserve(size_of_val(&sizes[..]))?;
-        Ok(Self { cells, sizes: sizes.into(), tallies: Vec::new(), ids, best_ids: best_ids.into(), memory })
+        let runs = Frame::without_columns(cells.count());
+        Ok(Self { cells, runs, sizes: sizes.into(), tallies: Vec::new(), ids, best_ids: best_ids.into(), memory })
+    }
+
+    /// Takes a [`RUN`] out of the BY variables.
+    fn with_runs_apart(mut self, ctx: &Context) -> Result<Self> {
+        let Cells { by_keys, by, .. } = &mut self.cells;
+        if by_keys.columns().first().is_some_and(|column| column.name == RUN) {
+            self.runs = by_keys.select(&[0]).take(ctx, by)?;
+            *by_keys = by_keys.select(&Vec::from_iter(1..by_keys.columns().len()));
+        }
+        Ok(self)
     }
 
     /// Takes in what [`Weighed::tallies`] gives for all spans.

@@ -128,11 +128,11 @@ impl Question for Count {
 
 impl Population<'_> {
     pub(super) fn count_on_nodes(&self, inquiry: &Inquiry) -> Result<Census> {
-        let slices = Slices::of(self.table);
+        let slices = Slices::of(&self.table);
         let round = |round: Round, homes: &[usize]| {
             let count =
                 Count { usage: self.usage.clone(), weighing: self.weighing.clone(), inquiry: inquiry.clone(), round };
-            let answers = ask(self.ctx, self.table, homes, &count, &[])?;
+            let answers = ask(self.ctx, &self.table, homes, &count, &[])?;
             Result::<_>::Ok((self.joined(inquiry, &answers)?, answers))
         };
         let (census, answers) = round(Round::Cells, slices.buckets())?;
@@ -159,7 +159,7 @@ impl Population<'_> {
         let rows: Vec<f64> = answers.iter().flat_map(|answer| &answer.head.rows).copied().collect();
         let parts: Vec<&[ArrayRef]> = answers.iter().map(|answer| &answer.arrays[..]).collect();
         let all =
-            stacked(ctx, self.table, by.iter().chain(&inquiry.classes).chain(&inquiry.ids), (rows.len(), &parts))?;
+            stacked(ctx, &self.table, by.iter().chain(&inquiry.classes).chain(&inquiry.ids), (rows.len(), &parts))?;
         let columns = |first: usize, count: usize| all.select(&Vec::from_iter(first..first + count));
         let classes = columns(by.len(), inquiry.classes.len()).sliced();
         let cells = if by.is_empty() {

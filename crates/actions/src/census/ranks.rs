@@ -105,7 +105,7 @@ impl Population<'_> {
         if is_every_row && wanted.iter().all(|ranks| !ranks.mode) {
             return wanted.iter().map(|ranks| self.of_every_row(ranks)).collect();
         }
-        let cells = census.cells.keys(self.ctx)?;
+        let cells = census.runs.clone().beside(&census.cells.keys(self.ctx)?);
         let shown = cells.columns().iter().map(|column| column.name.clone()).collect();
         let mut rank =
             Rank { usage: self.usage.clone(), weighing: self.weighing.clone(), wanted: wanted.to_vec(), shown };
@@ -117,7 +117,7 @@ impl Population<'_> {
         // Among the cells followed by a row of each group, that row is equal to one of the group's cells.
         let (own, rows) = (arrays(&cells), cells.rows() + answers.iter().map(|answer| answer.head.0).sum::<usize>());
         let parts: Vec<_> = [&own[..]].into_iter().chain(answers.iter().map(|answer| &answer.arrays[..])).collect();
-        let alike = stacked(self.ctx, self.table, rank.shown.iter(), (rows, &parts))?.groups(self.ctx)?;
+        let alike = stacked(self.ctx, &self.table, rank.shown.iter(), (rows, &parts))?.groups(self.ctx)?;
         let group = |&number: &u32| {
             let cell = alike.first_rows()[number as usize] as usize;
             groups.map_or(cell, |groups| groups.of_row()[cell] as usize)
@@ -137,7 +137,7 @@ impl Population<'_> {
 
     fn of_every_row(&self, ranks: &Ranks) -> Result<Figures> {
         let variable = std::slice::from_ref(&ranks.variable);
-        let result = percentiles(self.ctx, self.table, variable, &Grouping::All, &ranks.percents)?;
+        let result = percentiles(self.ctx, &self.table, variable, &Grouping::All, &ranks.percents)?;
         let values =
             Frame::of(self.ctx, &result, &[find_column(result.columns(), "_Value_")?])?.numbers(self.ctx, 0)?;
         Ok(Figures { percentiles: values.to_vec(), modes: Vec::new() })

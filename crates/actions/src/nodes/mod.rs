@@ -20,8 +20,10 @@ pub fn registry() -> Registry {
     registry.recipe::<files::FilesRecipe>();
     registry.job::<crate::sort::Divide>();
     registry.task::<crate::each_group::EachGroup<crate::aggregate::Plan>>();
+    registry.job::<crate::aggregate::OneGroup>();
     crate::census::register(&mut registry);
     crate::formatted::register(&mut registry);
+    crate::runs::register(&mut registry);
     crate::tabulate::register(&mut registry);
     crate::transpose::register(&mut registry);
     maser_storage::register(&mut registry);

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::building::{Builder, text_column};
 use crate::by::{ByGroups, frame_of};
-use crate::{By, Context, Placement, Result};
+use crate::{By, Context, Result};
 pub(crate) use nodes::register;
 use slots::{NewColumn, Slots};
 
@@ -68,8 +68,7 @@ struct Shape {
 impl Transpose {
     /// The transposed table, which is not partitioned.
     pub fn run(&self, ctx: &Context, table: &Table) -> Result<Table> {
-        let has_keyed_groups = !self.by.keys.is_empty() && self.by.placement != Placement::Runs;
-        if has_keyed_groups && table.is_spread() && table.rows() > FEW_ROWS {
+        if !self.by.keys.is_empty() && table.is_spread() && table.rows() > FEW_ROWS {
             return self.on_workers(ctx, table);
         }
         Ok(self.transposed(ctx, table, None)?.into_table()?)

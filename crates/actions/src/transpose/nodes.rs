@@ -33,13 +33,18 @@ impl Transpose {
         if self.by.placement == Placement::Sorted {
             require_sorted(ctx, table, &self.by)?;
         }
-        let request = Self { by: By { placement: Placement::Anywhere, ..self.by.clone() }, ..self.clone() };
+        let (table, by) = match self.by.placement {
+            Placement::Runs => self.by.keyed_by_runs(ctx, table)?,
+            _ => (table.clone(), By { placement: Placement::Anywhere, ..self.by.clone() }),
+        };
         let rows = Numbered::new(table.source("the table"), NUMBER, "");
-        let groups = Table::build(ctx, &rows, &Layout { key: self.by.names(), order: Vec::new() })?;
+        let groups = Table::build(ctx, &rows, &Layout { key: by.names(), order: Vec::new() })?;
+        let request = Self { by: by.clone(), ..self.clone() };
         let columns = if self.variables.is_empty() { Vec::new() } else { request.new_columns(ctx, &groups)? };
         let result = Fill { request, columns }.by_partition(ctx, &groups, None)?;
         drop(groups);
-        Ok(fetch(ctx, &result, &Vec::from_iter(0..result.columns().len()), &self.by.keys, 0..usize::MAX)?)
+        let shown = by.keys.len() - self.by.keys.len()..result.columns().len();
+        Ok(fetch(ctx, &result, &Vec::from_iter(shown), &by.keys, 0..usize::MAX)?)
     }
 
     /// As in one process, they come in the order of their first rows, and the last row of each gives its label.

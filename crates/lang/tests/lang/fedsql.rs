@@ -159,4 +159,14 @@ mod with_sql {
         let received = bench.enter("select 1 as one;");
         assert_eq!((bench.printed(&received), bench.session.open_step()), (vec!["one | 1".to_owned()], Some("fedsql")));
     }
+
+    #[test]
+    fn not_in_knows_of_nulls_and_of_no_rows() {
+        let mut bench = Bench::new();
+        bench.run("data a; do t = 1, 2, .; output; end; run;");
+        for (listed, count) in [("t = 2", 1), ("t = 2 or t is null", 0), ("t > 2", 3), ("t is null limit 1", 0)] {
+            let query = format!("select count(*) as n from a where t not in (select t from a where {listed})");
+            assert_eq!(bench.run(&format!("proc fedsql; {query}; quit;")), [format!("n | {count}")], "{listed}");
+        }
+    }
 }

@@ -27,7 +27,7 @@ use crate::overflow::{CheckOverflow, sign_ranks};
 use crate::rows::Finish;
 use crate::text::ReserveText;
 use crate::threads::{drain, execute, on_deep_stack};
-use crate::{Error, Input, Provider, Query, Result, Rows, TableName, flow};
+use crate::{Error, Input, Provider, Query, Result, Rows, TableName, flow, not_in};
 
 const CATALOG: &str = "maser";
 /// Holds the tables that are named without a library. No libref is spelled so.
@@ -173,7 +173,7 @@ impl Engine {
     }
 
     fn physical_plan(&self, state: &SessionState, logical: &LogicalPlan) -> Result<Arc<dyn ExecutionPlan>> {
-        let mut optimized = state.optimize(logical)?;
+        let mut optimized = not_in::rewrite(state.optimize(logical)?)?;
         self.ctx.check()?;
         if self.uses_layout {
             optimized = flow::rewrite(&self.ctx, state, optimized)?;

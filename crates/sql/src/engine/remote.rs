@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::ExecutionPlanProperties;
+use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::scalar_subquery::ScalarSubqueryExec;
 use maser_engine::spread::{self, Cargo, Node, Stowage, is_for_stages, is_spread};
 use maser_engine::{Batch, Level, Table};
 use maser_step::Settings;
@@ -12,7 +15,7 @@ use super::Engine;
 use super::share::{RunPart, Script, signature};
 use crate::parts::{Done, Operator, at, home, next_part, work_of};
 use crate::rows::Finish;
-use crate::threads::stream;
+use crate::threads::{execute, stream};
 use crate::{Error, Input, Result, Rows, Surroundings};
 
 /// An exchange makes a piece for each partition on each worker, so that more would cost more than they bring.
@@ -56,23 +59,38 @@ impl Engine {
             findings: Arc::clone(&self.findings),
             signature: signature(&plan)?,
         });
-        let mut done: Vec<(Done, Table)> = Vec::new();
+        let mut done: Vec<(Done, Cargo)> = Vec::new();
         while let Some(path) = next_part(&plan) {
-            let job = RunPart {
-                script: Arc::clone(&script),
-                done: done.iter().map(|(part, _)| part.clone()).collect(),
-                path,
-                partitions: Vec::new(),
+            let (step, made) = if let Some(subqueries) = at(&plan, &path).downcast_ref::<ScalarSubqueryExec>() {
+                let arrays = self.values_of(subqueries)?;
+                (Done::Subqueries(path.clone(), arrays.len()), Cargo { arrays, ..Cargo::default() })
+            } else {
+                let job = RunPart {
+                    script: Arc::clone(&script),
+                    done: done.iter().map(|(step, _)| step.clone()).collect(),
+                    path: path.clone(),
+                    partitions: Vec::new(),
+                };
+                let Some((part, kept)) = self.run_part(&plan, job, done.iter().map(|(_, made)| made))? else { break };
+                if path.is_empty() {
+                    return Ok(finish.of_kept(kept));
+                }
+                (part, Cargo::table(&kept))
             };
-            let Some((part, kept)) = self.run_part(&plan, job, done.iter().map(|(_, kept)| kept))? else { break };
-            if part.path.is_empty() {
-                return Ok(finish.of_kept(kept));
-            }
-            plan = part.applied(&self.ctx, &plan, &kept)?;
-            done.retain(|(earlier, _)| !earlier.path.starts_with(&part.path));
-            done.push((part, kept));
+            plan = step.applied(&self.ctx, &plan, &mut made.clone())?;
+            done.retain(|(earlier, _)| !earlier.is_spent_by(&path));
+            done.push((step, made));
         }
         self.run_here(plan, finish)
+    }
+
+    /// Runs what is left of some scalar subqueries, but not the query around them.
+    fn values_of(&self, all: &ScalarSubqueryExec) -> Result<Vec<ArrayRef>> {
+        let no_query = Arc::new(EmptyExec::new(all.input().schema()));
+        let alone = ScalarSubqueryExec::new(no_query, all.subqueries().to_vec(), all.results().clone());
+        execute(&self.ctx, Arc::new(alone), self.state.task_ctx())?;
+        let values = all.subqueries().iter().filter_map(|subquery| all.results().get(subquery.index));
+        values.map(|value| Ok(value.to_array()?)).collect()
     }
 
     /// `None` if the workers cannot be given the query's tables or would plan it otherwise, as they do if the caller
@@ -81,7 +99,7 @@ impl Engine {
         &self,
         plan: &Operator,
         job: RunPart,
-        kept: impl Iterator<Item = &'t Table>,
+        made: impl Iterator<Item = &'t Cargo>,
     ) -> Result<Option<(Done, Table)>> {
         let mut cargo = Cargo::default();
         for (_, input) in &self.tables {
@@ -93,7 +111,10 @@ impl Engine {
                 },
             }
         }
-        cargo.tables.extend(kept.cloned());
+        for Cargo { tables, arrays, .. } in made {
+            cargo.tables.extend_from_slice(tables);
+            cargo.arrays.extend_from_slice(arrays);
+        }
 
         let (part, workers) = (at(plan, &job.path), self.ctx.workers()?);
         let (work, mut requests) = (work_of(part).0, Vec::<(Node, RunPart, Cargo)>::new());
@@ -113,7 +134,7 @@ impl Engine {
         }
         (1..starts.len()).for_each(|partition| starts[partition] += starts[partition - 1]);
         Ok(match outcome.tables.pop() {
-            Some(kept) => Some((Done { path: job.path, starts }, kept)),
+            Some(kept) => Some((Done::Part(job.path, starts), kept)),
             None => self.declined("would plan this query otherwise"),
         })
     }

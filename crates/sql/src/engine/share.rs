@@ -12,7 +12,7 @@ use datafusion::physical_plan::Partitioning;
 use datafusion::physical_plan::metrics::Time;
 use datafusion::physical_plan::repartition::BatchPartitioner;
 use maser_engine::kernels::{claimed, try_map_tasks};
-use maser_engine::spread::{Answer, Delivery, Job, Kept, Registry};
+use maser_engine::spread::{Answer, Cargo, Delivery, Job, Kept, Registry};
 use maser_engine::{Batch, Column, Context, Source, Table};
 use maser_step::Settings;
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,7 @@ pub fn register(registry: &mut Registry) {
     crate::sas::register(registry);
 }
 
-/// Runs some partitions of a part, and keeps the rows. With it come the query's tables, and then those of `done`.
+/// Runs some partitions of a part, and keeps the rows. With it come the query's tables, and then what `done` made.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct RunPart {
     pub(super) script: Arc<Script>,
@@ -93,14 +93,15 @@ impl Job for RunPart {
 impl RunPart {
     /// Keeps nothing if it comes to another plan.
     fn run_part(self, ctx: &Context, mut delivery: Delivery) -> Result<Answer<<Self as Job>::Reply>> {
-        let kept = delivery.tables.split_off(delivery.tables.len() - self.done.len());
+        let own = self.script.tables.iter().filter(|&&(_, is_table)| is_table).count();
+        let mut made = Cargo { tables: delivery.tables.split_off(own), arrays: delivery.arrays, ..Cargo::default() };
         let (engine, logical, mut plan) = match self.script.plan(ctx, delivery.tables, delivery.sources) {
             Ok(planned) if signature(&planned.2)? == self.script.signature => planned,
             Err(error @ Error::Engine(_)) => return Err(error),
             _ => return Ok(Answer::of(Ok(Vec::new()))),
         };
-        for (part, kept) in self.done.iter().zip(&kept) {
-            plan = part.applied(ctx, &plan, kept)?;
+        for step in &self.done {
+            plan = step.applied(ctx, &plan, &mut made)?;
         }
         let (part, mut pieces) = (at(&plan, &self.path), self.pieces(&engine, at(&plan, &self.path))?);
         let mut columns = Vec::from_iter(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
-use maser_engine::kernels::{doubles, exactly_as, value_type};
+use maser_engine::kernels::doubles;
 use maser_engine::{Batches, Column, Context, Frame, Kind, Source, same_name};
 use maser_functions::Formats;
 use maser_step::{INFORMAT, Result};
@@ -99,21 +99,4 @@ pub fn as_doubles(ctx: &Context, frame: &Frame, position: usize) -> Result<Frame
     let (format, metadata) = (own.shown_format().map(str::to_owned), Default::default());
     let column = Column { data_type: DataType::Float64, format, metadata, ..own.clone() };
     single(ctx, column, doubles(frame.numbers(ctx, position)?.to_vec()))
-}
-
-/// A frame's one numeric column as `target` describes it: in that type if it holds every value, or else in one that
-/// stacks with it.
-pub fn narrowed(ctx: &Context, frame: &Frame, target: &Column) -> Result<Frame> {
-    let (own, wanted) = (value_type(&frame.columns()[0].data_type), value_type(&target.data_type));
-    let described = |data_type: &DataType| Column { data_type: data_type.clone(), ..target.clone() };
-    if own == wanted {
-        return Ok(frame.clone().described(|_| target.clone()));
-    }
-    if let Some(exact) = ctx.install(|| exactly_as(frame.array(0), wanted)) {
-        return single(ctx, described(wanted), exact);
-    }
-    match own.is_temporal() || wanted.is_temporal() || own.is_null() {
-        true => single(ctx, described(&DataType::Float64), doubles(frame.numbers(ctx, 0)?.to_vec())),
-        false => single(ctx, described(own), frame.array(0).clone()),
-    }
 }

@@ -1,12 +1,12 @@
 //! The rows of one stage of a query. Filters, joins and sorts only pick rows; a column is gathered when it is needed.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::UInt32Array;
-use arrow::buffer::ScalarBuffer;
+use arrow::array::{BooleanBufferBuilder, UInt32Array};
+use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use maser_engine::kernels::require_sortable;
 use maser_engine::spread::is_for_stages;
 use maser_engine::{Abreast, Column, Context, Frame, Kind, Layout, Numbering, Select, SortKey, Source, Subset, Table};
@@ -103,6 +103,14 @@ impl Rows {
         Self { count: parts[0].store.source.rows(), parts }
     }
 
+    /// The rows whose bits are set.
+    pub fn kept(&self, ctx: &Context, bits: &BooleanBuffer) -> Result<Self> {
+        match self.are_for_workers(ctx) {
+            true => Ok(self.only(|| bits.set_indices())),
+            false => self.take(ctx, Picks::from_iter(bits.set_indices_u32())),
+        }
+    }
+
     /// These columns, and those of as many other rows.
     pub fn beside(mut self, other: Self) -> Self {
         self.parts.extend(other.parts);
@@ -192,6 +200,29 @@ pub fn abreast(ctx: &Context, sources: Vec<Arc<dyn Source>>) -> Result<Abreast> 
         false => Ok(Table::build_on_workers(ctx, &*source, &Layout::default())?.source(source.name())),
     };
     Ok(Abreast::new(sources.into_iter().map(resident).collect::<Result<_>>()?))
+}
+
+/// A source in which the columns of others take the places of those that have their names.
+pub fn replaced(ctx: &Context, all: Arc<dyn Source>, new: Vec<Arc<dyn Source>>) -> Result<Arc<dyn Source>> {
+    if new.is_empty() {
+        return Ok(all);
+    }
+    let names = || all.columns().iter().map(|column| column.name.clone());
+    let gone: HashSet<String> = new.iter().flat_map(|new| new.columns()).map(|column| column.name.clone()).collect();
+    let others = Select::new(Arc::clone(&all), names().enumerate().filter(|(_, name)| !gone.contains(name)).collect())?;
+    let both = Arc::new(abreast(ctx, [vec![Arc::new(others) as Arc<dyn Source>], new].concat())?);
+    let positions: HashMap<&String, usize> = both.columns().iter().map(|column| &column.name).zip(0..).collect();
+    let chosen = names().map(|name| (positions[&name], name)).collect();
+    Ok(Arc::new(Select::new(both, chosen)?))
+}
+
+/// Of the bits that are set, only those whose ranks are listed, in ascending order.
+pub fn among(bits: &BooleanBuffer, ranks: impl Iterator<Item = usize>) -> BooleanBuffer {
+    let (mut ranks, mut kept) = (ranks.peekable(), BooleanBufferBuilder::new(bits.len()));
+    kept.advance(bits.len());
+    let listed = bits.set_indices().enumerate().filter(|(rank, _)| ranks.next_if_eq(rank).is_some());
+    listed.for_each(|(_, row)| kept.set_bit(row, true));
+    kept.finish()
 }
 
 /// All of a source, read.

@@ -23,6 +23,38 @@ fn print_with_groups_and_totals() {
 }
 
 #[test]
+fn groups_that_are_runs() {
+    same_under(
+        SMALL_COORDINATOR,
+        "data s; set big(drop=many); g = mod(floor(id / 50000), 2); h = mod(floor(id / 90), 7); run;
+        proc means data=s n mean median; by g notsorted; class few; var x; where t ne 3; output out=r0 std=s; run;
+        proc freq data=s; by descending g notsorted; tables t; run;
+        proc transpose data=s out=r1 let; by g h notsorted; id few; var x; run;",
+    );
+}
+
+#[test]
+fn aggregates_of_all_rows() {
+    same_under(
+        SMALL_COORDINATOR,
+        "data mem.b; set big(keep=k x); run; proc imstat data=mem.b; aggregate x(agg=(sum median));
+        aggregate x(agg=(mean)) / id=k interval='year' windowint=3; quit;",
+    );
+}
+
+#[test]
+fn numbered_groups() {
+    same_under(
+        SMALL_COORDINATOR,
+        "cas s; libname c cas; data c.big; set big(drop=many); u = t / 4; format u 2.; run;
+        proc cas; simple.groupByInfo / table='big' inputs={'few', 't'} copyVars='id' position=2 casOut='a';
+        simple.groupByInfo / table={name='big' orderBy='k'} inputs='u' copyVars={'id', 'x'} includeDuplicates=true
+            generatedColumns='all' minFrequency=50000 casOut='b'; quit;
+        data r0; set c.a; run; data r1; set c.b; run;",
+    );
+}
+
+#[test]
 fn a_sample_with_an_indicator() {
     same_under(
         SMALL_COORDINATOR,

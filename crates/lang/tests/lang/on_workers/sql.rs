@@ -78,11 +78,26 @@ fn joins_windows_groups_and_sorts_need_only_a_small_coordinator() {
 }
 
 #[test]
+fn subqueries_and_joins_without_an_equality_need_only_a_small_coordinator() {
+    let froms = [
+        "big where id > (select avg(k) from big where t > (select min(t) from small))",
+        "big where k not in (select t from small)",
+        "big left join (select w from small where t < 4) s on big.t between w and w + 0.2",
+        "big, (select t from small where t = 2) s",
+    ];
+    // Had the rows streamed through the coordinator, it would have to hold their groups.
+    let query = |from| format!("select count(*), sum(n) from (select big.id, count(*) as n from {from} group by 1);");
+    same_under(SMALL_COORDINATOR, &format!("proc fedsql; {} quit;", froms.map(query).concat()));
+}
+
+#[test]
 fn a_fault_on_a_worker_is_the_querys_own() {
     let (mut alone, (_cluster, mut bench)) = (Bench::new(), with_tables(2));
     alone.run(TABLES);
-    let program = "proc fedsql; select 1 / cast(x as int) from mem.t; quit;";
-    assert_eq!(bench.fail(program), alone.fail(program));
+    for query in ["select 1 / cast(x as int) from mem.t", "select id from mem.t where x > (select x from plain)"] {
+        let program = format!("proc fedsql; {query}; quit;");
+        assert_eq!(bench.fail(&program), alone.fail(&program));
+    }
 }
 
 #[test]

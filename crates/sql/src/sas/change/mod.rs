@@ -1,23 +1,26 @@
 //! INSERT, UPDATE, DELETE and ALTER TABLE: the rows that a table is to get.
 
 mod literals;
+mod values;
 
 use std::sync::Arc;
 
+use arrow::buffer::BooleanBuffer;
 use maser_engine::{Batches, Column, Frame, Kind, Select, Source, Stack, Subset, find_column};
-use maser_step::{Result, Selected};
+use maser_step::Result;
 use maser_syntax::tree::expression::{Constant, Expression, Term};
 use maser_syntax::tree::proc_sql::{Alteration, Change, Chosen, ColumnType, Query};
 use maser_syntax::tree::{Name, TableName};
 use maser_syntax::{Span, Spanned};
 
 use self::literals::literals;
+use self::values::overlaid;
 use super::bind::{Binder, Names};
-use super::columns::{defined, modified, narrowed, require_same_kind};
+use super::columns::{defined, modified};
 use super::plan::{Input, Slot};
-use super::rows::{Rows, frame_of, source_of};
+use super::rows::{Rows, among, source_of};
 use super::run::Runner;
-use super::{STACK, Statement, invalid};
+use super::{STACK, Statement, invalid, nodes};
 
 /// What a statement makes of its table.
 pub struct Changed {
@@ -36,9 +39,8 @@ impl Statement<'_> {
             Change::Update(chosen, assignments) => self.update(table, name, chosen, assignments),
             Change::Delete(chosen) => {
                 let (picked, _) = self.pick(&table, name, chosen, &[])?;
-                let (count, mut picked) = (picked.len(), picked.into_iter().peekable());
-                let kept = (0..table.rows()).filter(move |&row| picked.next_if_eq(&(row as u32)).is_none());
-                Ok(Changed { rows: Arc::new(Subset::listed(table, kept)), count })
+                let rows = Arc::new(Subset::listed(table, (!&picked).set_indices()));
+                Ok(Changed { rows, count: picked.count_set_bits() })
             }
             Change::Alter(alterations) => {
                 let rows = alterations.iter().try_fold(table, |rows, alteration| self.alter(rows, alteration))?;
@@ -48,13 +50,10 @@ impl Statement<'_> {
     }
 
     fn insert_query(&mut self, columns: &[Column], names: &[Name], query: &Query) -> Result<Changed> {
-        let values = frame_of(self.ctx, &*self.query(query)?.rows)?;
-        let mut rows = Frame::without_columns(values.rows());
-        for (position, target) in targets(columns, names, values.columns().len(), &query.span)?.into_iter().enumerate()
-        {
-            rows = rows.beside(&self.fitted(&values.select(&[position]), target, &query.span)?);
-        }
-        Ok(Changed { count: rows.rows(), rows: source_of(rows)? })
+        let values = self.query(query)?.rows;
+        let targets = targets(columns, names, values.columns().len(), &query.span)?;
+        let rows = self.fitted(values, targets.into_iter().map(|target| (target, &query.span)))?;
+        Ok(Changed { count: rows.rows(), rows })
     }
 
     fn insert_values(&mut self, columns: &[Column], rows: &[(Vec<Name>, Spanned<Vec<Expression>>)]) -> Result<Changed> {
@@ -68,16 +67,18 @@ impl Statement<'_> {
         let (rows, mut layers) = (&rows[..self.rows_out(rows.len())], Vec::new());
         for alike in rows.chunk_by(are_alike) {
             let ((names, first), mut layer) = (&alike[0], Frame::without_columns(alike.len()));
-            for (position, target) in targets(columns, names, first.value.len(), &first.span)?.into_iter().enumerate() {
+            let targets = targets(columns, names, first.value.len(), &first.span)?;
+            for (position, &target) in targets.iter().enumerate() {
                 let values: Vec<&Expression> = alike.iter().map(|(_, values)| &values.value[position]).collect();
                 let column = if is_literal(values[0]) {
                     literals(self.ctx, &values, target)?
                 } else {
                     self.sole_value(values[0], target)?
                 };
-                layer = layer.beside(&self.fitted(&column, target, &values[0].span)?);
+                layer = layer.beside(&column.described(|column| Column { name: target.name.clone(), ..column }));
             }
-            layers.push(source_of(layer)?);
+            let spans = first.value.iter().map(|value| &value.span);
+            layers.push(self.fitted(source_of(layer)?, targets.into_iter().zip(spans))?);
         }
         Ok(Changed { rows: Arc::new(Stack::new("the new rows", layers)?), count: rows.len() })
     }
@@ -91,14 +92,14 @@ impl Statement<'_> {
         Runner::new(self, &slots).frame(&mut Rows::without_columns(1), &[slot])
     }
 
-    /// The numbers of the chosen rows, and the values for them that are assigned to columns.
+    /// For each row whether it is chosen, and the values that are assigned to the columns of those that are.
     fn pick(
         &mut self,
         table: &Arc<dyn Source>,
         name: &TableName,
         chosen: &Chosen,
         assigned: &[(&Column, Expression)],
-    ) -> Result<(Vec<u32>, Frame)> {
+    ) -> Result<(BooleanBuffer, Arc<dyn Source>)> {
         let (ctx, candidates) = (self.ctx, self.first_rows(Arc::clone(table)));
         let mut binder = Binder::new(self);
         let Input::Table(_, columns) = binder.table(Arc::clone(table), name, chosen.alias.as_ref()) else {
@@ -111,10 +112,12 @@ impl Statement<'_> {
         }
         let slots = binder.finish();
         let mut rows = Rows::of_source(candidates, &columns.iter().collect::<Vec<Slot>>())?;
-        let mut picked = Runner::new(self, &slots).passing(&mut rows, conditions.iter().collect())?;
-        picked.truncate(self.rows_out(picked.len()));
-        let values = Runner::new(self, &slots).frame(&mut rows.take(ctx, picked.clone())?, &values)?;
-        Ok((picked, values))
+        let passing = Runner::new(self, &slots).passing_bits(&mut rows, conditions.iter().collect())?;
+        let picked = passing.set_indices().take(self.rows_out(passing.count_set_bits()));
+        let picked = among(&BooleanBuffer::new_set(table.rows()), picked);
+        rows = rows.kept(ctx, &picked)?;
+        Runner::new(self, &slots).compute(&mut rows, &values)?;
+        Ok((picked, nodes::columns(ctx, &rows, &values)?))
     }
 
     fn update(
@@ -134,18 +137,8 @@ impl Statement<'_> {
         };
         let assigned: Vec<(&Column, Expression)> = targets.into_iter().zip(values).map(typed).collect();
         let (picked, values) = self.pick(&table, name, chosen, &assigned)?;
-
-        let (ctx, rows) = (self.ctx, table.rows() as u32);
-        let mut from_both: Vec<u32> = (0..rows).collect();
-        picked.iter().zip(rows..).for_each(|(&old, new)| from_both[old as usize] = new);
-        let (from_both, mut all) = (from_both.into(), frame_of(ctx, &*table)?);
-        for (number, (target, value)) in assigned.iter().enumerate() {
-            let position = find_column(all.columns(), &target.name)?;
-            let new = self.fitted(&values.select(&[number]), target, &value.span)?;
-            let both = Stack::new(table.name(), vec![source_of(all.select(&[position]))?, source_of(new)?])?;
-            all = replaced(all, position, &frame_of(ctx, &both)?.take(ctx, &from_both)?);
-        }
-        Ok(Changed { rows: source_of(all)?, count: picked.len() })
+        let values = self.fitted(values, assigned.iter().map(|(target, value)| (*target, &value.span)))?;
+        Ok(Changed { rows: overlaid(self.ctx, Arc::clone(&table), &picked, values)?, count: picked.count_set_bits() })
     }
 
     fn alter(&mut self, table: Arc<dyn Source>, alteration: &Alteration) -> Result<Arc<dyn Source>> {
@@ -167,32 +160,14 @@ impl Statement<'_> {
                     (None, _) | (Some(ColumnType::Number | ColumnType::Date), Kind::Number) => None,
                     _ => return Err(invalid(&name.span, "ALTER TABLE cannot change a column's type")),
                 };
-                if length.is_some() {
-                    new.length = length;
-                    let all = frame_of(self.ctx, &*table)?;
-                    let resized = self.fitted(&all.select(&[position]), &new, &name.span)?;
-                    return source_of(replaced(all, position, &resized));
-                }
+                new.length = length.or(new.length);
                 columns[position].1 = new;
+                if length.is_some() {
+                    return self.fitted(table, columns.iter().map(|(_, column)| (column, &name.span)));
+                }
             }
         }
         Ok(Arc::new(Select::described(table, columns)?))
-    }
-
-    /// A frame's one column as values of `target`. Text is cut to its length, and the log says so.
-    fn fitted(&mut self, values: &Frame, target: &Column, span: &Span) -> Result<Frame> {
-        let (ctx, own) = (self.ctx, &values.columns()[0]);
-        require_same_kind(target, own, &format!("the column `{}` and its new values", target.name), span)?;
-        let values = match (target.kind(), target.length) {
-            (Kind::Number, _) => return narrowed(ctx, values, target),
-            (Kind::Text, Some(length)) if own.length.is_none_or(|own| own > length) => {
-                let source = source_of(values.clone().described(|column| Column { name: Slot(0).name(), ..column }))?;
-                let cut = [Selected { name: target.name.clone(), value: Slot(0).at(span), length: Some(length) }];
-                frame_of(ctx, &*maser_step::select(ctx, source, &cut, self.settings, self.host)?)?
-            }
-            _ => values.clone(),
-        };
-        Ok(values.described(|_| target.clone()))
     }
 }
 
@@ -214,9 +189,4 @@ fn targets<'c>(columns: &'c [Column], names: &[Name], values: usize, span: &Span
         return Err(invalid(span, format!("the number of values is {values}, and that of columns {}", targets.len())));
     }
     Ok(targets)
-}
-
-fn replaced(all: Frame, position: usize, new: &Frame) -> Frame {
-    let width = all.columns().len();
-    all.beside(new).select(&Vec::from_iter((0..width).map(|other| if other == position { width } else { other })))
 }

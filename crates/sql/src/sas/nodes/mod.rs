@@ -4,6 +4,7 @@
 //! out by their key, so that they meet in one wave, and a sort on the workers then restores the order of one process.
 //! The sources here go by position: keys come first.
 
+mod conversion;
 mod distinct;
 mod join;
 mod partials;
@@ -17,6 +18,7 @@ use maser_engine::spread::{FEW_ROWS, Registry, Stage};
 use maser_engine::{Column, Context, Frame, Layout, Numbered, Select, SortKey, Source, Table, fetch};
 use maser_step::{Error, Result};
 
+pub use self::conversion::{Conversion, narrowed};
 pub use self::distinct::{compare_sets, distinct};
 pub use self::join::{INNER, Side, among, join};
 pub use self::summary::summarize;
@@ -26,6 +28,7 @@ use super::rows::{Rows, frame_of, require_keys, source_of};
 const NAME: &str = "the query";
 
 pub fn register(registry: &mut Registry) {
+    registry.stage::<Conversion>();
     registry.stage::<distinct::Firsts>();
     registry.stage::<distinct::Comparison>();
     registry.stage::<join::Join>();
@@ -56,13 +59,14 @@ fn keyed_slots(keys: impl IntoIterator<Item = Slot>, others: &[Slot]) -> (Vec<Sl
 }
 
 /// Slots that the rows have, of which some may repeat.
-fn columns(ctx: &Context, rows: &Rows, slots: &[Slot]) -> Result<Arc<dyn Source>> {
+pub fn columns(ctx: &Context, rows: &Rows, slots: &[Slot]) -> Result<Arc<dyn Source>> {
     let distinct = keyed_slots(slots.iter().copied(), &[]).0;
     let position = |slot: &Slot| distinct.iter().position(|other| other == slot).expect("it is among them");
     chosen(rows.source(ctx, &distinct)?, slots.iter().map(position))
 }
 
-fn chosen(source: Arc<dyn Source>, positions: impl Iterator<Item = usize>) -> Result<Arc<dyn Source>> {
+/// The columns at some positions, each named for its new one.
+pub fn chosen(source: Arc<dyn Source>, positions: impl Iterator<Item = usize>) -> Result<Arc<dyn Source>> {
     Ok(Arc::new(Select::new(source, positions.zip(0_usize..).map(|(old, new)| (old, new.to_string())).collect())?))
 }
 

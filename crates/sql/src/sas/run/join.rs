@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::iter::repeat;
+use std::sync::Arc;
 
-use maser_engine::Frame;
 use maser_engine::kernels::require_sortable;
 use maser_engine::spread::FEW_ROWS;
+use maser_engine::{Frame, Layout, Stack, Table};
 use maser_step::Result;
 use maser_syntax::tree::proc_sql::JoinKind;
 
@@ -13,7 +14,7 @@ use super::Runner;
 use crate::sas::matching::{Candidates, Keys, Pairs, require_comparable};
 use crate::sas::nodes::{self, INNER, Side};
 use crate::sas::plan::{Condition, Slot};
-use crate::sas::rows::{Rows, sorted};
+use crate::sas::rows::{Picks, Rows, sorted};
 
 /// So many candidates are tested at a time.
 const WAVE_PAIRS: usize = 1 << 22;
@@ -47,12 +48,10 @@ impl Runner<'_, '_> {
             keys.push([a, b]);
         }
         let keeps = [JoinKind::Left, JoinKind::Right].map(|side| kind == side || kind == JoinKind::Full);
-        // Workers keep all candidates before they test any, and without a key those would be all pairs.
-        let workers_can = match (keys.is_empty(), others.is_empty()) {
-            (true, is_plain) => is_plain && keeps == INNER && left.count().min(right.count()) <= FEW_ROWS,
-            (false, true) => true,
-            (false, false) => kind != JoinKind::Full && others.iter().all(|other| !self.slots[other.slot].is_volatile),
-        };
+        let goes_by_keys = !keys.is_empty() && others.is_empty();
+        let can_be_tested = kind != JoinKind::Full && others.iter().all(|other| !self.slots[other.slot].is_volatile);
+        let workers_can =
+            goes_by_keys || can_be_tested && (!keys.is_empty() || left.count().min(right.count()) <= FEW_ROWS);
         match workers_can && (left.are_for_workers(self.ctx) || right.are_for_workers(self.ctx)) {
             true => self.join_on_workers(keeps, [left, right], &keys, others),
             false => self.join_here(keeps, [left, right], &keys, others),
@@ -125,23 +124,58 @@ impl Runner<'_, '_> {
             carried: runner.carried(rows, tested),
             rows: rows.clone(),
         };
-        let Some(kept) = keeps.iter().position(|&keeps| keeps).filter(|_| !others.is_empty()) else {
+        let needs_one_join =
+            if keeps == INNER { !keys.is_empty() || others.is_empty() } else { !keys.is_empty() && others.is_empty() };
+        if needs_one_join {
             let pairs = nodes::join(ctx, keeps, [0, 1].map(|at| side(self, &rows[at], at, &tested)))?;
             return self.filter(pairs, others);
-        };
+        }
         // The pairs that pass are found first. The side that is kept is then joined with them, by its row numbers.
-        let (number, other) = (Slot(self.slots.count()), 1 - kept);
-        let numbers = nodes::numbered(rows[kept].source(ctx, &[])?);
-        rows[kept] = rows[kept].clone().beside(Rows::of_source(numbers, &[number])?);
-        let mut sides = [0, 1].map(|at| side(self, &rows[at], at, &tested));
-        sides[kept].carried.push(number);
-        let lacking = keys.iter().map(|key| key[other]).filter(|key| !sides[other].carried.contains(key));
-        let lacking = BTreeSet::from_iter(lacking);
-        sides[other].carried.extend(lacking);
-        let pairs = self.filter(nodes::join(ctx, INNER, sides)?, others)?;
+        let (kept, numbers) = (usize::from(keeps[1]), [0, 1].map(|at| Slot(self.slots.count() + at)));
+        let other = 1 - kept;
+        for (rows, number) in rows.iter_mut().zip(numbers) {
+            *rows = rows.clone().beside(Rows::of_source(nodes::numbered(rows.source(ctx, &[])?), &[number])?);
+        }
+        let pairs = if keys.is_empty() {
+            let passing = self.tried_pairs(&rows, numbers, others)?;
+            let passing = Side { rows: passing, keys: vec![numbers[other]], carried: vec![numbers[kept]] };
+            nodes::join(
+                ctx,
+                INNER,
+                [passing, Side { keys: vec![numbers[other]], ..side(self, &rows[other], other, &[]) }],
+            )?
+        } else {
+            let mut sides = [0, 1].map(|at| side(self, &rows[at], at, &tested));
+            sides[kept].carried.push(numbers[kept]);
+            let lacking = keys.iter().map(|key| key[other]).filter(|key| !sides[other].carried.contains(key));
+            let lacking = BTreeSet::from_iter(lacking);
+            sides[other].carried.extend(lacking);
+            self.filter(nodes::join(ctx, INNER, sides)?, others)?
+        };
         let mut sides = [0, 1].map(|at| side(self, &rows[at], at, &[]));
         sides[other].rows = pairs;
-        sides.iter_mut().for_each(|side| side.keys.push(number));
+        sides.iter_mut().for_each(|side| side.keys.push(numbers[kept]));
         nodes::join(ctx, keeps, sides)
+    }
+
+    /// The row `numbers` of the pairs for which conditions hold. The partners of any one row are in their order.
+    ///
+    /// The workers try all rows of the large side with as many of the small one at a time as make a wave.
+    fn tried_pairs(&mut self, rows: &[Rows; 2], numbers: [Slot; 2], conditions: Vec<&Condition>) -> Result<Rows> {
+        let (ctx, tested) = (self.ctx, Vec::from_iter(conditions.iter().map(|condition| condition.slot)));
+        let large = usize::from(rows[1].count() > rows[0].count());
+        let (small, step) = (&rows[1 - large], WAVE_PAIRS.div_ceil(rows[large].count()));
+        let mut passing = Vec::new();
+        // With no pairs there is a wave too, in which a faulty condition is found.
+        for first in (0..small.count().max(1)).step_by(step) {
+            let some = small.take(ctx, Picks::from_iter(first as u32..small.count().min(first + step) as u32))?;
+            let sides = [(rows[large].clone(), large), (some, 1 - large)].map(|(rows, at)| {
+                let carried = [self.needed(&rows, tested.clone()), vec![numbers[at]]].concat();
+                Side { rows, keys: Vec::new(), carried }
+            });
+            let pairs = self.filter(nodes::join(ctx, INNER, sides)?, conditions.clone())?.source(ctx, &numbers)?;
+            passing.push(Table::build_on_workers(ctx, &*pairs, &Layout::default())?.source(pairs.name()));
+        }
+        Rows::of_source(Arc::new(Stack::new("the pairs", passing)?), &numbers)
     }
 }

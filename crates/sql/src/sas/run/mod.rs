@@ -33,7 +33,7 @@ pub struct Runner<'s, 'a> {
 struct Domain {
     /// The parameters, and `owner`.
     rows: Rows,
-    /// The slot that numbers the rows from 0.
+    /// The slot that numbers the rows: from 0, unless they are for workers.
     owner: Slot,
 }
 
@@ -131,7 +131,12 @@ impl<'s, 'a> Runner<'s, 'a> {
 
     /// The slots of some rows that later stages will need, or that `more` are computed from. Only these move.
     fn carried(&self, rows: &Rows, more: &[Slot]) -> Vec<Slot> {
-        let (mut pending, mut seen) = ([&self.wanted[..], more].concat(), BTreeSet::new());
+        self.needed(rows, [&self.wanted[..], more].concat())
+    }
+
+    /// The slots of some rows that these are, or are computed from.
+    fn needed(&self, rows: &Rows, mut pending: Vec<Slot>) -> Vec<Slot> {
+        let mut seen = BTreeSet::new();
         while let Some(slot) = pending.pop() {
             if seen.insert(slot) && !rows.has(slot) {
                 pending.extend(&self.slots[slot].needs);

@@ -10,10 +10,10 @@ use maser_syntax::Span;
 use maser_syntax::tree::proc_sql::{SetKind, SetOperator};
 
 use super::Runner;
-use crate::sas::columns::{as_doubles, require_same_kind};
-use crate::sas::nodes;
+use crate::sas::columns::require_same_kind;
+use crate::sas::nodes::{self, Conversion};
 use crate::sas::plan::{Combination, Plan};
-use crate::sas::rows::{frame_of, groups, renamed, source_of};
+use crate::sas::rows::{frame_of, groups, renamed, replaced, source_of};
 
 /// The rows so far, as sources that are still to be stacked. Each column is named by its position in the result.
 type Layers = Vec<Arc<dyn Source>>;
@@ -90,9 +90,8 @@ fn stacked(ctx: &Context, mut layers: Layers, width: usize, span: &Span) -> Resu
 fn with_doubles(ctx: &Context, layer: Arc<dyn Source>, name: &str) -> Result<Arc<dyn Source>> {
     let is_it = |column: &Column| column.name == name && column.data_type != DataType::Float64;
     let Some(position) = layer.columns().iter().position(is_it) else { return Ok(layer) };
-    let frame = frame_of(ctx, &*layer)?;
-    let others = frame.select(&Vec::from_iter((0..frame.columns().len()).filter(|&other| other != position)));
-    source_of(others.beside(&as_doubles(ctx, &frame, position)?))
+    let doubles = Conversion::Doubles.of(ctx, &*nodes::chosen(Arc::clone(&layer), [position].into_iter())?)?;
+    replaced(ctx, layer, vec![renamed(doubles, [name.to_owned()])?])
 }
 
 /// The rows that an operator keeps, in ascending order. `right` lists those of `both` that are of its right side.

@@ -1,9 +1,10 @@
 //! Subqueries. One that is correlated runs once, as a join with the distinct values that it takes from outside.
 
 use std::iter::repeat;
+use std::sync::Arc;
 
-use maser_engine::{Column, Frame};
-use maser_step::{Result, Selected};
+use maser_engine::{Column, Frame, Select, Source};
+use maser_step::{Error, Result, Selected};
 use maser_syntax::tree::expression::{Comparison, Relation, Term};
 use maser_syntax::{Span, Spanned};
 
@@ -36,12 +37,35 @@ impl Runner<'_, '_> {
         if !outer.are_for_workers(ctx) {
             return Rows::of_column(self.values(subquery, outer)?, slot);
         }
-        // It is answered here for the distinct values that it needs, and the answers go back to the rows.
-        let keys = Vec::from_iter(self.slots[slot].needs.iter().copied());
+        // It is answered for the distinct values that it needs, and the answers go back to the rows.
+        let tested = if let Test::Any(value, _) = subquery.test { Some(value) } else { None };
+        let keys = Vec::from_iter(subquery.parameters.iter().map(|&(outer, _)| outer).chain(tested));
         let asked = if keys.is_empty() { Rows::without_columns(1) } else { nodes::distinct(ctx, outer, &keys, &[])? };
-        let answers = Rows::of_column(self.values(subquery, &asked)?, slot)?.beside(asked);
+        let answers = match tested.is_none() && asked.are_for_workers(ctx) {
+            true => self.values_on_workers(subquery, slot, nodes::columns(ctx, &asked, &keys)?)?,
+            false => Rows::of_column(self.values(subquery, &asked)?, slot)?,
+        };
         let outer = Side { rows: outer.clone(), keys: keys.clone(), carried: Vec::new() };
-        nodes::join(ctx, INNER, [outer, Side { rows: answers, keys, carried: vec![slot] }])
+        nodes::join(ctx, INNER, [outer, Side { rows: answers.beside(asked), keys, carried: vec![slot] }])
+    }
+
+    /// EXISTS or a scalar as `slot`, for each of many distinct sets of parameters.
+    fn values_on_workers(&mut self, subquery: &Subquery, slot: Slot, sets: Arc<dyn Source>) -> Result<Rows> {
+        let (ctx, owner, value) = (self.ctx, subquery.owner, subquery.plan.outputs[0].slot);
+        let slots = Vec::from_iter(subquery.parameters.iter().map(|&(_, inner)| inner).chain([owner]));
+        let domain = Domain { rows: Rows::of_source(nodes::numbered(sets), &slots)?, owner };
+        let mut rows = self.rows(&subquery.plan, Some(&domain))?;
+        if matches!(subquery.test, Test::Exists) {
+            return nodes::among(ctx, (&domain.rows, owner), (&rows, owner), slot);
+        }
+        self.compute(&mut rows, &[value])?;
+        let side = |rows, carried| Side { rows, keys: vec![owner], carried };
+        if nodes::distinct(ctx, &rows, &[owner], &[])?.count() < rows.count() {
+            return Err(several_rows(&subquery.span));
+        }
+        let values = nodes::join(ctx, [true, false], [side(domain.rows, Vec::new()), side(rows, vec![value])])?;
+        let column = Column { label: None, ..values.column(value).clone() };
+        Rows::of_source(Arc::new(Select::described(values.source(ctx, &[value])?, vec![(0, column)])?), &[slot])
     }
 
     fn values(&mut self, subquery: &Subquery, outer: &Rows) -> Result<Frame> {
@@ -54,10 +78,7 @@ impl Runner<'_, '_> {
         let mut values = || self.frame(&mut rows, &[subquery.plan.outputs[0].slot]);
         match subquery.test {
             Test::Exists => truths(&mut has_rows()),
-            Test::Scalar if owners.outer.iter().any(|&owner| sizes[owner as usize] > 1) => {
-                let help = "IN or ANY tests against several rows, and a summary function makes one of them";
-                Err(invalid_with_help(span, "this subquery gives more than one row", help))
-            }
+            Test::Scalar if owners.outer.iter().any(|&owner| sizes[owner as usize] > 1) => Err(several_rows(span)),
             Test::Scalar => {
                 let only = owners.last_rows(ctx, 0..owners.inner.len() as u32)?;
                 Ok(take(ctx, &values()?, &only)?.described(|column| Column { label: None, ..column }))
@@ -155,6 +176,11 @@ impl Runner<'_, '_> {
             &*self.select_from(source_of(all)?, &[Selected { name: "holds".to_owned(), value, length: None }])?,
         )
     }
+}
+
+fn several_rows(span: &Span) -> Error {
+    let help = "IN or ANY tests against several rows, and a summary function makes one of them";
+    invalid_with_help(span, "this subquery gives more than one row", help)
 }
 
 impl Owners {

@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use maser_engine::{Frame, Kind, Source};
+use arrow::array::BooleanBufferBuilder;
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::DataType;
+use maser_engine::{Column, Frame, Kind, Select, Source};
 use maser_step::{Result, Selected};
 use maser_syntax::tree::expression::Expression;
 
 use super::Runner;
-use crate::sas::columns::of_numbers;
-use crate::sas::invalid;
+use crate::sas::nodes::Conversion;
 use crate::sas::plan::{Condition, Origin, Slot};
-use crate::sas::rows::Rows;
+use crate::sas::rows::{Rows, among};
+use crate::sas::{invalid, nodes};
 
 impl Runner<'_, '_> {
     /// The values of slots, which the rows keep.
@@ -33,7 +36,7 @@ impl Runner<'_, '_> {
     }
 
     /// Adds the slots that the rows lack, and those that these are computed from.
-    pub(super) fn compute(&mut self, rows: &mut Rows, slots: &[Slot]) -> Result<()> {
+    pub fn compute(&mut self, rows: &mut Rows, slots: &[Slot]) -> Result<()> {
         let (mut pending, mut lacking) = (slots.to_vec(), BTreeSet::new());
         while let Some(slot) = pending.pop() {
             if !rows.has(slot) && lacking.insert(slot) {
@@ -49,11 +52,10 @@ impl Runner<'_, '_> {
                 let column = match &all[slot].origin {
                     Origin::Subquery(subquery) => self.subquery(subquery, slot, rows)?,
                     Origin::RowNumber => {
-                        drop(self.ctx.budget().reserve(rows.count() * size_of::<f64>())?);
-                        Rows::of_column(
-                            of_numbers(self.ctx, (1..=rows.count()).map(|row| row as f64).collect())?,
-                            slot,
-                        )?
+                        let numbers =
+                            Conversion::Doubles.of(self.ctx, &*nodes::numbered(rows.source(self.ctx, &[])?))?;
+                        let plain = Select::described(numbers, vec![(0, Column::new("", DataType::Float64))])?;
+                        Rows::of_source(Arc::new(plain), &[slot])?.rearranged()
                     }
                     Origin::Value(..) => {
                         values.push(slot);
@@ -96,35 +98,54 @@ impl Runner<'_, '_> {
     }
 
     /// The rows for which all conditions hold.
-    pub(super) fn filter(&mut self, mut rows: Rows, mut conditions: Vec<&Condition>) -> Result<Rows> {
-        let is_stateless = conditions.iter().all(|condition| !self.slots[condition.slot].is_volatile);
-        while is_stateless && !conditions.is_empty() && rows.are_for_workers(self.ctx) {
-            rows = self.filter_on_workers(&rows, conditions.remove(0))?;
-        }
+    pub(super) fn filter(&mut self, mut rows: Rows, conditions: Vec<&Condition>) -> Result<Rows> {
         if conditions.is_empty() {
             return Ok(rows);
+        }
+        if rows.are_for_workers(self.ctx) {
+            let bits = self.passing_bits(&mut rows, conditions)?;
+            return rows.kept(self.ctx, &bits);
         }
         let passing = self.passing(&mut rows, conditions)?;
         rows.take(self.ctx, passing)
     }
 
-    /// The coordinator gets a bit for each row.
-    fn filter_on_workers(&mut self, rows: &Rows, &Condition { slot, ref expression, .. }: &Condition) -> Result<Rows> {
-        let mut tested = rows.clone();
-        self.compute(&mut tested, &[slot])?;
-        let (holds, test) = (tested.source(self.ctx, &[slot])?, slot.at(&expression.span));
-        let bits = maser_step::passing_bits(self.ctx, holds, &test, self.statement.settings)?;
-        let starts = || bits.iter().scan(0, |end, bits| Some(std::mem::replace(end, *end + bits.len())));
-        Ok(rows.only(|| starts().zip(&bits).flat_map(|(start, bits)| bits.set_indices().map(move |row| start + row))))
+    /// For each row, whether it is one of those. Of many rows on the workers, the coordinator gets no more than that.
+    pub fn passing_bits(&mut self, rows: &mut Rows, mut conditions: Vec<&Condition>) -> Result<BooleanBuffer> {
+        self.prepare(rows, &mut conditions)?;
+        let (mut left, mut bits) = (rows.clone(), BooleanBuffer::new_set(rows.count()));
+        while !conditions.is_empty() && left.are_for_workers(self.ctx) {
+            let own = self.test_on_workers(left.clone(), conditions.remove(0))?;
+            bits = if own.len() == bits.len() { own.clone() } else { among(&bits, own.set_indices()) };
+            left = left.only(|| own.set_indices());
+        }
+        if conditions.is_empty() {
+            return Ok(bits);
+        }
+        Ok(among(&bits, self.passing(&mut left, conditions)?.into_iter().map(|row| row as usize)))
     }
 
-    /// The numbers of those rows. A condition is tested only where the ones before it hold.
-    pub fn passing(&mut self, rows: &mut Rows, mut conditions: Vec<&Condition>) -> Result<Vec<u32>> {
+    fn test_on_workers(&mut self, mut rows: Rows, condition: &Condition) -> Result<BooleanBuffer> {
+        self.compute(&mut rows, &[condition.slot])?;
+        let (holds, test) = (rows.source(self.ctx, &[condition.slot])?, condition.slot.at(&condition.expression.span));
+        let mut all = BooleanBufferBuilder::new(rows.count());
+        let by_piece = maser_step::passing_bits(self.ctx, holds, &test, self.statement.settings)?;
+        by_piece.iter().for_each(|bits| all.append_buffer(bits));
+        Ok(all.finish())
+    }
+
+    /// Puts conditions in the order in which they are tested.
+    fn prepare(&mut self, rows: &mut Rows, conditions: &mut [&Condition]) -> Result<()> {
         conditions.sort_by_key(|condition| self.slots[condition.slot].is_volatile);
         // What the select list shows must be the very numbers that were tested.
         let needs = conditions.iter().flat_map(|condition| &self.slots[condition.slot].needs);
         let volatile: Vec<Slot> = needs.copied().filter(|&need| self.slots[need].is_volatile).collect();
-        self.compute(rows, &volatile)?;
+        self.compute(rows, &volatile)
+    }
+
+    /// The numbers of the rows for which all conditions hold. Each is tested only where the ones before it hold.
+    pub(super) fn passing(&mut self, rows: &mut Rows, mut conditions: Vec<&Condition>) -> Result<Vec<u32>> {
+        self.prepare(rows, &mut conditions)?;
         maser_engine::kernels::require_sortable(rows.count())?;
         let _room = self.ctx.budget().reserve(rows.count() * size_of::<u32>())?;
         let mut passing: Vec<u32> = (0..rows.count() as u32).collect();

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use arrow::array::{Float64Array, Int64Array};
-use maser_actions::{Context, Distinct, Frequency, GroupBy, Ranking, Scope, TopK, Weight};
+use maser_actions::{Context, Distinct, Frequency, GroupBy, Ranking, Scope, TopK, Weight, with_formatted};
 use maser_engine::{Column, Frame, Statistic};
 
-use super::groups::{Figures, Presentation, with_formatted};
+use super::groups::{Figures, Presentation};
 use super::statistics::{GROUP_LIMIT, MISSING};
 use crate::cas::actions::input::{INPUTS, Input, TABLE, with_columns};
 use crate::cas::actions::output::CAS_OUT;

@@ -2,7 +2,6 @@
 
 use maser_actions::GroupInfo;
 
-use super::groups::with_formatted;
 use super::statistics::{GROUP_LIMIT, MISSING};
 use crate::cas::actions::input::{INPUTS, TABLE, VARIABLES, column_names};
 use crate::cas::actions::output::CAS_OUT;
@@ -65,14 +64,14 @@ fn group_by_info(call: &mut Call<'_>) -> Result<()> {
         size_column: name("frequency", "frequencyName", "_Frequency_"),
         position_column: name("position", "positionName", "_Position_"),
         total_column: name("cumfreq", "cumFreqName", "_CumFreq_"),
+        formatted: wants("f"),
         by,
     };
-    let (frame, groups) = request.run(&ctx, &input.table)?;
+    let (table, groups) = request.run(&ctx, &input.table)?;
     if arguments.is_set("details") {
         let (rows, groups) = (counted(input.table.rows(), "row"), counted(groups, "group"));
         call.workspace.note(&format!("The {rows} of {} make {groups}.", input.name.name()));
     }
-    let table = with_formatted(&ctx, &frame, if wants("f") { request.by.len() } else { 0 })?.into_table()?;
     let mut output = arguments.record("casOut").unwrap_or_default();
     if output.text("name").is_none() {
         output.0.insert("name", call.unused_name("GROUPS")?);

@@ -1,6 +1,6 @@
 //! A statistic's result as CAS gives it: a table for each BY group, or one table in `casOut`.
 
-use maser_actions::{Context, Groups, Report, Scope, shown};
+use maser_actions::{Context, Groups, Report, Scope, with_formatted};
 use maser_engine::{Column, Frame, find_column};
 
 use crate::Result;
@@ -36,18 +36,6 @@ impl Input {
         let frame = Frame::of(ctx, &report.ordered(ctx)?, &Vec::from_iter(0..report.table.columns().len()))?;
         Ok(Figures { frame, groups: self.group_by.len() })
     }
-}
-
-/// The first columns of a frame, each followed by its formatted values as `name_f`, and then the others.
-pub(super) fn with_formatted(ctx: &Context, frame: &Frame, first: usize) -> Result<Frame> {
-    let mut all = Frame::without_columns(frame.rows());
-    for position in 0..first {
-        let own = frame.select(&[position]);
-        let texts = arrow::array::StringViewArray::from_iter_values(shown(ctx, &own)?);
-        all = all.beside(&own);
-        all.push(ctx, Column::new(format!("{}_f", own.columns()[0].name), TEXT), std::sync::Arc::new(texts))?;
-    }
-    Ok(all.beside(&frame.select(&Vec::from_iter(first..frame.columns().len()))))
 }
 
 impl Call<'_> {
