@@ -1,5 +1,8 @@
 """Through swat, tables on a server give the answers that pandas gives for the same rows."""
 
+import contextlib
+import io
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +15,7 @@ from common import expect
 from served import HOST, server
 
 FLIGHTS = Path(__file__).resolve().parents[2] / "data" / "flights"
+PASSWORD = "dummy-password"
 
 # Each is asked of a DataFrame and of a CASTable.
 QUESTIONS: dict[str, Callable[[Any], Any]] = {
@@ -50,7 +54,7 @@ def same(found: Any, wanted: Any, what: str) -> None:
 
 
 def questions(cas: Any) -> None:
-    table, frame = cas.load_path("flights", caslib="data"), pd.read_parquet(FLIGHTS)
+    table, frame = cas.load_path("flights", caslib="trips"), pd.read_parquet(FLIGHTS)
     for name, question in QUESTIONS.items():
         same(question(table), question(frame), name)
     stored = table.groupby("tailnum")["distance"].sum(casout={"name": "sums"}).to_frame().set_index("tailnum")
@@ -89,18 +93,33 @@ def uploads(cas: Any) -> None:
 
 
 def sql(cas: Any) -> None:
-    cas.load_path("flights", caslib="data", casout={"name": "f"})
+    cas.load_path("flights", caslib="trips", casout={"name": "f"})
     rows = cas.fedSql.execDirect(query="select origin, count(*) as n from f group by origin order by origin")
     same(rows["Result Set"], pd.read_parquet(FLIGHTS).groupby("origin").size().reset_index(), "a query")
+
+
+def manual(port: int) -> None:
+    """Runs the Python blocks of the docs on this server. They may count on a `password`, a `cas` and a `frame`."""
+    frame = pd.DataFrame({"id": [1], "at": pd.to_datetime(["2024-02-29"])})
+    pages = sorted((FLIGHTS.parents[1] / "docs").glob("*.md"))
+    fenced = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    blocks = [block for page in pages for block in fenced.findall(page.read_text())]
+    expect(bool(blocks), True, "whether the docs have Python")
+    for block in blocks:
+        code, addresses = re.subn(r'"(localhost|127\.0\.0\.1)", 8777', f'"{HOST}", {port}', block)
+        expect(addresses, block.count("swat.CAS("), "the connections that lead to this server")
+        with swat.CAS(HOST, port, "ann", PASSWORD, protocol="http") as cas, contextlib.redirect_stdout(io.StringIO()):
+            exec(code, {"swat": swat, "password": PASSWORD, "cas": cas, "frame": frame})  # noqa: S102
 
 
 if __name__ == "__main__":
     swat.options.cas.print_messages = False
     with (
-        server("ann", "dummy-password", "--caslib", f"data={FLIGHTS.parent}") as port,
-        swat.CAS(HOST, port, "ann", "dummy-password", protocol="http") as session,
+        server("ann", PASSWORD, "--caslib", f"trips={FLIGHTS.parent}") as port,
+        swat.CAS(HOST, port, "ann", PASSWORD, protocol="http") as session,
     ):
         questions(session)
         uploads(session)
         sql(session)
+        manual(port)
     print("swat_frames: tables give the answers of pandas")
