@@ -65,6 +65,8 @@ pub struct Limits {
     pub sessions_per_user: usize,
     /// The most open connections.
     pub connections: usize,
+    /// How long a connection that has logged in is kept without a request.
+    pub kept_alive: Duration,
     /// The most bytes in the parameters of an action.
     pub body_bytes: usize,
     /// The most bytes in an uploaded file.
@@ -101,6 +103,7 @@ impl Default for Limits {
             sessions: 512,
             sessions_per_user: 256,
             connections: 2048,
+            kept_alive: Duration::from_secs(600),
             body_bytes: 16 << 20,
             upload_bytes: 4 << 30,
             result_bytes: 256 << 20,

@@ -18,8 +18,6 @@ use crate::{Error, Options, Result, Transport, rest, routes};
 
 /// Above the limit on an upload's parameters, so that their refusal is one that swat can show.
 const MAX_HEAD_BYTES: usize = 2 * rest::MAX_HEADER_PARAMETER_BYTES;
-/// How long a connection that has logged in is kept without a request.
-const KEPT_ALIVE: Duration = Duration::from_secs(600);
 /// How long a stop waits for actions to finish, and then again for them to notice a cancel.
 const GRACE: Duration = Duration::from_secs(3);
 /// How often tables whose lifetime is over are looked for.
@@ -72,7 +70,7 @@ impl Server {
         let server = axum_server::from_tcp(listener).map_err(failed)?;
         let mut server = server.handle(handle.clone()).first_request_timeout(limits.patience);
         let http = server.http_builder();
-        http.http1().timer(TokioTimer::new()).header_read_timeout(KEPT_ALIVE).max_buf_size(MAX_HEAD_BYTES);
+        http.http1().timer(TokioTimer::new()).header_read_timeout(limits.kept_alive).max_buf_size(MAX_HEAD_BYTES);
         http.http2().max_header_list_size(MAX_HEAD_BYTES as u32);
         let service = routes::router(&app).into_make_service_with_connect_info::<SocketAddr>();
         let acceptor = Acceptor::new(&limits);

@@ -116,6 +116,48 @@ fn slow_clients_are_let_go() {
 }
 
 #[test]
+fn a_body_that_only_trickles_is_refused() {
+    let server = start(|options| options.limits.patience = Duration::from_secs(2));
+    let client = Client::of(&server, "ann");
+    let (stream, mut status) = (client.begin("POST", &client.path("echo"), 1 << 20), [0; 12]);
+    stream.set_nonblocking(true).unwrap();
+    eventually(|| stream.peek(&mut [0]).is_ok() || (&stream).write(b" ").is_err());
+    stream.set_nonblocking(false).unwrap();
+    (&stream).read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"HTTP/1.1 408");
+}
+
+/// Calls an action on a connection that the client would keep open.
+fn kept_open(client: &Client, action: &str, body: &str) -> TcpStream {
+    let (mut stream, path, headers) =
+        (TcpStream::connect(client.address).unwrap(), client.path(action), &client.headers);
+    let head = format!("POST {path} HTTP/1.1\r\nContent-Length: {}\r\n{headers}", body.len());
+    stream.write_all(format!("{head}\r\n{body}").as_bytes()).unwrap();
+    stream
+}
+
+#[test]
+fn an_idle_connection_is_closed_and_its_session_stays() {
+    let server = start(|options| options.limits.kept_alive = Duration::from_secs(2));
+    let client = Client::of(&server, "ann");
+    let stream = kept_open(&client, "ping", "{}");
+    stream.set_read_timeout(Some(Duration::from_secs(100))).unwrap();
+    assert_eq!(Reply::of(stream).status, 200);
+    client.run("ping", json!({}));
+}
+
+#[test]
+fn a_client_that_takes_nothing_of_its_answer_is_let_go() {
+    let server = start(|options| options.limits.patience = Duration::from_secs(2));
+    let client = Client::of(&server, "ann");
+    client.code("data t; length s $ 30000; s = repeat('x', 29999); do i = 1 to 600; output; end; run;");
+    let stream = kept_open(&client, "table.fetch", r#"{"table": "t", "to": 600, "maxRows": 600}"#);
+    // Blank lines are no request, and only a connection that has been closed refuses them.
+    eventually(|| (&stream).write(b"\r\n").is_err());
+    client.run("ping", json!({}));
+}
+
+#[test]
 fn a_result_or_a_table_that_is_too_large_costs_one_action() {
     let server = start(|options| (options.limits.result_bytes, options.budget) = (10_000, Budget::new(16 << 20)));
     let client = Client::of(&server, "ann");
