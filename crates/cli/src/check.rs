@@ -6,8 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use maser_lang::counted;
+
 use crate::Fatal;
-use crate::output::wording::counted;
 use crate::output::{harmless, print};
 use crate::run::read;
 use crate::session::Session;

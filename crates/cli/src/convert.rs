@@ -4,10 +4,11 @@ use std::time::Instant;
 
 use maser_actions::{Context, Convert, Error, IfExists, Selection};
 use maser_engine::{Layout, Level, SortKey};
+use maser_lang::counted;
 
 use crate::Fatal;
 use crate::args::{Limits, Reading};
-use crate::output::wording::{counted, size};
+use crate::output::wording::size;
 
 #[derive(clap::Args)]
 pub struct Args {

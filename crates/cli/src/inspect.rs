@@ -5,10 +5,11 @@ use console::{Alignment, measure_text_width, pad_str};
 use indicatif::HumanCount;
 use maser_actions::{Context, Inspect, InspectedColumn, Inspection};
 use maser_engine::SortKey;
+use maser_lang::counted;
 
 use crate::Fatal;
 use crate::args::{Limits, Reading};
-use crate::output::wording::{counted, size};
+use crate::output::wording::size;
 use crate::output::{harmless, print};
 
 #[derive(clap::Args)]

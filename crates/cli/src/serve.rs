@@ -10,7 +10,7 @@ use clap::value_parser;
 use maser_engine::Budget;
 use maser_server::{Limits, Options, Server, Transport};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::SIGXFSZ;
 use signal_hook::iterator::Signals;
 
 use crate::Fatal;
@@ -99,7 +99,7 @@ pub fn run(args: Args, before: Settings, workers: Workers, log: &Arc<Log>) -> Re
         maser_server::Error::Exposed(_) | maser_server::Error::StateOnWorkers => args::refuse(error),
         error => error,
     })?;
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    let mut signals = crate::signals::catch()?;
     std::thread::Builder::new().spawn(give_back_memory)?;
 
     // The password goes to standard output, so that no log ever holds it.

@@ -6,7 +6,7 @@ use rand::rngs::ChaCha8Rng;
 
 use crate::numbers::ranuni::Lehmer;
 use crate::patterns::prx::Patterns;
-use crate::{Formats, TableInfo};
+use crate::{Formats, Supervisor, TableInfo};
 
 /// The state of functions in one thread of a step, or in a session's macro calls.
 pub struct Environment {
@@ -16,8 +16,8 @@ pub struct Environment {
     pub now: f64,
     /// The thread's number, which picks its random stream.
     pub stream: u64,
-    /// Whether a call that may take very long is to give up.
-    pub is_cancelled: Box<dyn Fn() -> bool + Send + Sync>,
+    /// What a call that may take very long answers to.
+    pub supervisor: Supervisor,
     /// The streams of RAND and of RANUNI. Each is seeded by the first call that uses it.
     pub(crate) rand: Option<Box<ChaCha8Rng>>,
     pub(crate) ranuni: Option<Lehmer>,
@@ -33,20 +33,8 @@ pub struct Environment {
 impl Environment {
     /// A fresh environment. `stream` is the thread's number, which picks its random stream.
     pub fn new(formats: Arc<Formats>, now: f64, stream: u64) -> Self {
-        let (patterns, tables, message) = Default::default();
-        let is_cancelled = Box::new(|| false);
-        Self {
-            formats,
-            now,
-            stream,
-            is_cancelled,
-            rand: None,
-            ranuni: None,
-            ranuni_leaps: 0,
-            patterns,
-            tables,
-            message,
-        }
+        let (supervisor, patterns, tables, message) = Default::default();
+        Self { formats, now, stream, supervisor, rand: None, ranuni: None, ranuni_leaps: 0, patterns, tables, message }
     }
 
     /// Lets the thread's number pick the stream of RANUNI and its kin too. Stream 0 is the one that SAS documents.

@@ -62,6 +62,8 @@ pub enum Width {
     OfFirst,
     /// So many bytes.
     Fixed(u32),
+    /// That of the one character whose code is the first argument.
+    OfCode,
 }
 
 /// What a call depends on, or changes, besides its arguments.
@@ -153,6 +155,10 @@ impl Function {
 
     pub(crate) const fn width(self, bytes: u32) -> Self {
         Self { returns: Returns::Text(Width::Fixed(bytes)), ..self }
+    }
+
+    pub(crate) const fn of_code(self) -> Self {
+        Self { returns: Returns::Text(Width::OfCode), ..self }
     }
 
     pub(crate) const fn repeating(self) -> Self {

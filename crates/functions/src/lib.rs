@@ -7,6 +7,7 @@
 //! - State lies in a [`Site`] or an [`Environment`], and the session is reached through a [`Host`].
 //! - `formats` has SAS's own formats and informats and those of PROC FORMAT, which [`Formats`] finds by name.
 
+mod aside;
 mod binary;
 mod call;
 mod choice;
@@ -25,6 +26,7 @@ mod tables;
 mod text;
 mod value;
 
+pub use aside::{Reservation, Supervisor, Unfinished, aside};
 pub use binary::fit_to_length;
 pub use call::{Call, Fault, MAX_TEXT_BYTES};
 pub use dates::interval::Interval;

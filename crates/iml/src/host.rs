@@ -4,16 +4,13 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use maser_functions::{ColumnInfo, Formats};
+use maser_functions::{ColumnInfo, Formats, Reservation};
 use maser_syntax::Spanned;
 use maser_syntax::tree::DataSet;
 use maser_syntax::tree::iml::Cells;
 
 use crate::heap::Charge;
 use crate::{Error, Result};
-
-/// Memory that counts against the host's limit until this is dropped.
-pub type Reservation = Box<dyn Any + Send + Sync>;
 
 /// What every thread of a program may ask for.
 pub trait Resources: Send + Sync {

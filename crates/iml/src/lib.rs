@@ -25,7 +25,8 @@ mod packing;
 mod value;
 
 pub use error::{Cause, Error, Result};
-pub use host::{Address, Column, Host, Piece, Reservation, Resources, Settings, Stored, Table, Values, Workers};
+pub use host::{Address, Column, Host, Piece, Resources, Settings, Stored, Table, Values, Workers};
 pub use interpreter::{Called, Interpreter, Survey, check, run};
 pub use library::function_names;
 pub use machine::run_mappers;
+pub use maser_functions::Reservation;

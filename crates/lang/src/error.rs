@@ -202,7 +202,10 @@ impl From<maser_storage::Error> for Error {
 
 impl From<maser_syntax::Refusal> for Error {
     fn from(refusal: maser_syntax::Refusal) -> Self {
-        Self::program(refusal.message)
+        match refusal.kind {
+            maser_syntax::ErrorKind::Cancelled => maser_engine::Error::Cancelled.into(),
+            _ => Self::program(refusal.message),
+        }
     }
 }
 

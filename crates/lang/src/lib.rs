@@ -38,11 +38,12 @@ pub use cas::{Answer, CasSession, Dictionary, List, ResultTable, Value, type_nam
 pub use check::{Finding, Program, Subject, check};
 pub use decode::decode_program;
 pub use error::{Error, ErrorKind, Location, Result};
-pub use help::{CONNECT_STATEMENTS, DATA_STEP_STATEMENTS, STATEMENTS, StatementHelp, UPKEEP_STATEMENTS};
+pub use help::{DATA_STEP_STATEMENTS, StatementHelp, statements};
 pub use maser_syntax::is_complete;
 pub use output::{Headings, OnError, Outcome, Sink, log_line};
 pub use session::Session;
 pub use site::{Site, SiteOptions};
+pub use spelling::counted;
 
 /// All that a worker must know to serve sessions.
 pub fn registry() -> maser_engine::spread::Registry {

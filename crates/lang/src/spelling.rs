@@ -1,7 +1,7 @@
 //! Names, texts and paths as a program or a message spells them.
 
 /// A count with its noun, such as "1 row" or "27,004 rows".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     let mut digits = count.to_string();
     for position in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(position, ',');

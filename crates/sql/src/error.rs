@@ -51,8 +51,12 @@ impl Error {
         self
     }
 
-    /// An error of planning `text`, at its place there.
-    pub(crate) fn of_planning(error: DataFusionError, text: &str) -> Self {
+    /// An error of planning `text`, which may call `functions`, at its place there.
+    pub(crate) fn of_planning<'a>(
+        error: DataFusionError,
+        text: &str,
+        functions: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         let diagnostic = error.diagnostic().cloned();
         let start = diagnostic.as_ref().and_then(|diagnostic| diagnostic.span).map(|span| span.start);
         let offset = start.and_then(|start| offset_of(text, start.line, start.column));
@@ -60,6 +64,9 @@ impl Error {
         match (Self::from(error), diagnostic) {
             (Self::Invalid { message, help: None, .. }, _) if is_quoted => Self::invalid(message)
                 .with_help(Some("double quotes enclose a name, and single quotes text".to_owned())),
+            // DataFusion suggests a name however far off it is, and breaks ties by the order of a hash table.
+            (error, Some(ref brief)) if let Some(name) = brief.message.strip_prefix("Invalid function ") => error
+                .with_help(nearest(name.trim_matches('\''), functions).map(|near| format!("did you mean `{near}`?"))),
             // The full message speaks of wildcards, whatever the query has.
             (_, Some(brief)) if brief.message.contains("GROUP BY") => Self::invalid(brief.message),
             (error, _) => error,

@@ -1,5 +1,6 @@
 //! The DATA step's functions, for the names that DataFusion does not have.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -69,7 +70,7 @@ pub(crate) fn offer(state: &mut SessionState, ctx: &Context, surroundings: &Surr
         ROUND_TO => "round",
         other => other,
     });
-    let Some(function) = found.filter(|function| function.effect_with(&[true]) == Effect::Pure) else { return Ok(()) };
+    let Some(function) = found.filter(|function| is_offered(function)) else { return Ok(()) };
     let borrowed = Borrowed {
         name: name.to_owned(),
         function,
@@ -79,6 +80,18 @@ pub(crate) fn offer(state: &mut SessionState, ctx: &Context, surroundings: &Surr
         has_noted: AtomicBool::new(false),
     };
     state.register_udf(Arc::new(ScalarUDF::new_from_impl(borrowed))).map(drop)
+}
+
+/// The name of every function that a query could call, in order.
+pub(crate) fn known_names(state: &SessionState) -> BTreeSet<&str> {
+    let own = state.scalar_functions().keys().chain(state.aggregate_functions().keys());
+    let own = own.chain(state.window_functions().keys()).map(String::as_str);
+    let borrowed = maser_functions::functions().filter(|function| is_offered(function));
+    own.chain(borrowed.map(|function| -> &str { function.name })).collect()
+}
+
+fn is_offered(function: &Function) -> bool {
+    function.effect_with(&[true]) == Effect::Pure
 }
 
 struct Borrowed {
@@ -182,19 +195,18 @@ impl ScalarUDFImpl for Borrowed {
         let arguments = arrays.iter().enumerate().map(|(at, array)| self.argument(function.param(at), array));
         let arguments: Vec<Argument> = arguments.collect::<crate::Result<_>>()?;
         let mut env = Environment::new(self.surroundings.formats.clone(), self.surroundings.now, 0);
+        env.supervisor = maser_step::supervisor(&self.ctx);
         let (mut site, mut out, mut args) = (Site::default(), String::new(), Vec::new());
         let (mut results, mut texts) = (Vec::new(), StringViewBuilder::new());
         for row in 0..rows {
             out.clear();
             args.clear();
             args.extend(arguments.iter().map(|argument| argument.value(row)));
-            let number = match function.call(&mut Call {
-                args: &args,
-                out: &mut out,
-                site: &mut site,
-                env: &mut env,
-                host: None,
-            }) {
+            let outcome =
+                function.call(&mut Call { args: &args, out: &mut out, site: &mut site, env: &mut env, host: None });
+            // One call may take long, and may have failed because of the cancel.
+            self.ctx.check().map_err(crate::Error::from)?;
+            let number = match outcome {
                 Ok(number) => number,
                 Err(Fault::Fatal(reason)) => return exec_err!("{reason}"),
                 Err(Fault::Invalid) => {

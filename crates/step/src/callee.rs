@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use maser_engine::Context;
-use maser_functions::{Environment, Site, Value};
+use maser_functions::{Environment, Site, Supervisor, Value};
 
 use crate::ir::SiteId;
 use crate::notes::Notes;
@@ -118,10 +118,18 @@ pub struct World<'h> {
     pub error_raised: bool,
 }
 
+/// Has long calls of functions answer to a context's cancel token and memory budget.
+pub fn supervisor(ctx: &Context) -> Supervisor {
+    let (cancel, budget) = (ctx.cancel_token().clone(), ctx.budget().clone());
+    Supervisor {
+        is_cancelled: Box::new(move || cancel.is_cancelled()),
+        reserve: Box::new(move |bytes| Ok(Box::new(budget.reserve(bytes).map_err(|error| error.to_string())?))),
+    }
+}
+
 impl<'h> World<'h> {
     pub fn new(ctx: &'h Context, mut env: Environment, host: Option<&'h mut dyn Host>) -> Self {
-        let cancel = ctx.cancel_token().clone();
-        env.is_cancelled = Box::new(move || cancel.is_cancelled());
+        env.supervisor = supervisor(ctx);
         Self { ctx, env, host, notes: Notes::default(), services: Services::default(), error_raised: false }
     }
 

@@ -37,6 +37,7 @@ mod services;
 mod straight;
 
 pub use bind::is_intrinsic;
+pub use callee::supervisor;
 pub use check::check;
 pub use clock::now;
 pub use code::{Outline, Outlined, Routine, Scoring};

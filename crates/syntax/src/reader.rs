@@ -92,6 +92,11 @@ impl Reader {
         (!self.follows_a_variable()).then_some(word)
     }
 
+    /// Whether [`Self::keyword`] has come to a statement, and not to the end or an error.
+    pub fn has_statement_ahead(&self) -> bool {
+        self.first.is_some()
+    }
+
     /// The next statement, or `None` at the end of the program.
     pub fn statement(&mut self, host: &mut dyn Host) -> Option<Result<Tokens>> {
         let tokens = self.first.take().or_else(|| self.first_token(host)).and_then(|first| self.rest(first, host));

@@ -96,10 +96,37 @@ impl Catalog {
 
     /// Removes a table. Snapshots of it stay valid.
     pub fn drop_table(&self, ctx: &Context, name: &TableName) -> Result<()> {
-        let names = [self.visible(name)];
+        self.drop_tables(ctx, std::slice::from_ref(name))
+    }
+
+    /// Removes all of these tables or none. A cancel ends only a wait for another writer.
+    pub fn drop_tables(&self, ctx: &Context, names: &[TableName]) -> Result<()> {
+        let names = Vec::from_iter(names.iter().map(|name| self.visible(name)));
         let turn = self.take_turn(ctx, &names)?;
-        self.state().entry(&self.viewer, &names[0])?;
-        turn.commit(ctx, &names, &[Alteration::Remove(&turn.keys[0])])
+        names.iter().try_for_each(|name| self.state().entry(&self.viewer, name).map(drop))?;
+        turn.commit(ctx, &names, &Vec::from_iter(turn.keys.iter().map(Alteration::Remove)))
+    }
+
+    /// Stores what `build` makes in place of an existing table, and removes the `others` in the same change. No other
+    /// writer changes any of them meanwhile, so `build` may read them all.
+    pub fn absorb<E: From<Error>>(
+        &self,
+        ctx: &Context,
+        name: &TableName,
+        others: &[TableName],
+        build: impl FnOnce() -> Result<Table, E>,
+    ) -> Result<Table, E> {
+        let names = Vec::from_iter(std::iter::once(name).chain(others).map(|name| self.visible(name)));
+        let turn = self.take_turn(ctx, &names)?;
+        let table = build()?;
+        ctx.check().map_err(Error::from)?;
+
+        let before = self.state().entry(&self.viewer, &names[0])?.clone();
+        let record = self.next_record(&names[0], &turn.keys[0], Some(&before));
+        let stored = Alteration::Store { record: &record, table: &table, old: Some(&before.table) };
+        let removed = turn.keys[1..].iter().map(Alteration::Remove);
+        turn.commit(ctx, &names, &Vec::from_iter(std::iter::once(stored).chain(removed)))?;
+        Ok(table)
     }
 
     /// Removes every table of a name space, and says how many there were.

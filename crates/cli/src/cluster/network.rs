@@ -8,8 +8,6 @@ use maser_actions::nodes;
 use maser_actions::nodes::transport::Transport;
 use maser_cluster::{Cluster, Error, Security, Worker};
 use maser_engine::Context;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use super::Options;
 use crate::Fatal;
@@ -31,7 +29,7 @@ pub fn serve(listen: &str, tls: Option<(PathBuf, PathBuf)>, options: &Options, c
         Ok(Arc::new(nodes::Worker::new(engine.clone(), maser_lang::registry(), node, peers)))
     });
     let worker = worker.map_err(unless_usage)?;
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    let mut signals = crate::signals::catch()?;
     writeln!(io::stdout(), "Listening on {}", worker.address())?;
     signals.forever().next();
     worker.stop();

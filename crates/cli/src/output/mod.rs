@@ -16,7 +16,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use maser_actions::{Context, Report};
-use maser_engine::Table;
+use maser_engine::{CancelToken, Table};
 use maser_lang::{ErrorKind, Headings, Sink};
 use maser_storage::Formulas;
 
@@ -66,11 +66,13 @@ impl Printer {
         Ok(())
     }
 
-    /// Puts the page in its place, with the fault that ended the run, if any. A cancel leaves the old page.
+    /// Puts the page in its place, with the fault that ended the run, if any. A cancelled run leaves the old page.
     pub fn finish_page(&mut self, fault: Option<String>) -> io::Result<()> {
-        let Some(mut page) = self.page.take().filter(|_| !self.is_cancelled()) else { return Ok(()) };
+        let Some(mut page) = self.page.take().filter(|_| fault.is_none() || !self.is_cancelled()) else {
+            return Ok(());
+        };
         fault.map_or(Ok(()), |fault| page.error(&fault, &[]))?;
-        page.publish(&self.ctx)
+        page.publish(&self.ctx.with_cancel(CancelToken::default()))
     }
 
     pub fn is_cancelled(&self) -> bool {

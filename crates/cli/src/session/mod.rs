@@ -4,6 +4,7 @@ mod request;
 mod runner;
 
 use std::process::ExitCode;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use maser_actions::Context;
 use maser_engine::Level;
@@ -14,7 +15,7 @@ pub use self::runner::Runner;
 use crate::Fatal;
 
 /// What carries out a session's requests.
-pub trait Backend {
+pub trait Backend: Send {
     /// An error means that the session is lost.
     fn perform(&mut self, request: Request) -> Result<Reply, Fatal>;
     /// Whose session it is and where, unless it is in this process.
@@ -37,9 +38,26 @@ impl Backend for Runner {
     }
 }
 
+/// A session's backend until it is closed, which any thread may do between requests.
+#[derive(Clone)]
+pub struct Closer(Arc<Mutex<Option<Box<dyn Backend>>>>);
+
+impl Closer {
+    fn backend(&self) -> MutexGuard<'_, Option<Box<dyn Backend>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Ends the session and the process, with no request in between.
+    pub fn close_and_exit(&self, status: i32) -> ! {
+        let mut backend = self.backend();
+        backend.take().into_iter().for_each(Backend::close);
+        std::process::exit(status)
+    }
+}
+
 /// Runs programs, and prints their results and errors as they come.
 pub struct Session {
-    backend: Box<dyn Backend>,
+    closer: Closer,
     ctx: Context,
     open_step: Option<String>,
     status: u8,
@@ -49,7 +67,8 @@ pub struct Session {
 impl Session {
     /// `ctx` has the log that the backend writes to, and the token that cancels its work.
     pub fn new(backend: impl Backend + 'static, ctx: Context) -> Self {
-        Self { backend: Box::new(backend), ctx, open_step: None, status: 0, has_exited: false }
+        let closer = Closer(Arc::new(Mutex::new(Some(Box::new(backend)))));
+        Self { closer, ctx, open_step: None, status: 0, has_exited: false }
     }
 
     /// This process's context.
@@ -57,8 +76,12 @@ impl Session {
         &self.ctx
     }
 
-    pub fn whereabouts(&self) -> Option<&str> {
-        self.backend.whereabouts()
+    pub fn whereabouts(&self) -> Option<String> {
+        self.closer.backend().as_ref()?.whereabouts().map(str::to_owned)
+    }
+
+    pub fn closer(&self) -> Closer {
+        self.closer.clone()
     }
 
     pub fn open_step(&self) -> Option<&str> {
@@ -89,7 +112,7 @@ impl Session {
     }
 
     fn reply_to(&mut self, request: Request) -> Result<Reply, Fatal> {
-        let mut reply = self.backend.perform(request)?;
+        let mut reply = self.closer.backend().as_mut().ok_or("the session has ended")?.perform(request)?;
         self.open_step = reply.open_step.take();
         self.has_exited |= reply.outcome == Outcome::Exited;
         self.status = reply.status.unwrap_or(self.status);
@@ -108,6 +131,6 @@ impl Session {
     }
 
     pub fn close(self) {
-        self.backend.close();
+        self.closer.backend().take().into_iter().for_each(Backend::close);
     }
 }

@@ -12,6 +12,7 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{Behavior, CompletionType, Config};
 
+use super::ending::{Ending, Interrupt};
 use super::{Command, command, finish, help, is_ready, show_help, submit};
 use crate::Fatal;
 use crate::session::{Request, Session};
@@ -36,25 +37,24 @@ pub fn run(session: &mut Session) -> Result<ExitCode, Fatal> {
         .completion_show_all_if_ambiguous(true)
         .max_history_size(HISTORY_ENTRIES)?;
     let mut editor = Editor::with_config(config.build())?;
+    let ending = Ending::on_signals(session, Interrupt::KeepsShell)?;
     let whereabouts = session.whereabouts().map(|place| format!(", connected {place}")).unwrap_or_default();
     editor.set_helper(Some(Shell { session: RefCell::new(session), entry: String::new(), after_run: false }));
-    let cancel = ctx.cancel_token().clone();
-    crate::signals::on_interrupt(move || cancel.cancel())?;
 
     let version = env!("CARGO_PKG_VERSION");
     ctx.log(Level::Plain, &format!("maser {version}{whereabouts}. Type help to begin, or exit to leave."));
     let warn = |cause: &Fatal| ctx.log(Level::Warning, &format!("history will not be kept: {cause}"));
     let mut history = open_history(&mut editor).inspect_err(warn).ok();
 
-    while let Some(entry) = read_entry(&mut editor)? {
+    let next_entry =
+        |editor: &mut Editor| ending.reading(|| read_entry(editor).inspect(|_| ctx.cancel_token().reset()));
+    while let Some(entry) = next_entry(&mut editor)? {
         editor.add_history_entry(entry.trim_end())?;
         history = history.filter(|file| editor.append_history(file).map_err(Fatal::from).inspect_err(warn).is_ok());
-        ctx.cancel_token().reset();
         if !shell(&mut editor).act(&entry)? {
             break;
         }
     }
-    ctx.cancel_token().reset();
     finish(shell(&mut editor).session.get_mut())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -2,7 +2,7 @@
 
 use console::Term;
 use maser_engine::{nearest, same_name};
-use maser_lang::{CONNECT_STATEMENTS, DATA_STEP_STATEMENTS, STATEMENTS, StatementHelp, UPKEEP_STATEMENTS};
+use maser_lang::{DATA_STEP_STATEMENTS, StatementHelp, statements};
 
 const INTRODUCTION: &str = "Statements end with a semicolon and may span lines. For a start:
 
@@ -31,7 +31,7 @@ pub fn page(topic: &str) -> Result<String, String> {
 }
 
 fn pages() -> impl Iterator<Item = &'static StatementHelp> {
-    STATEMENTS.iter().chain(UPKEEP_STATEMENTS).chain(CONNECT_STATEMENTS).chain(DATA_STEP_STATEMENTS)
+    statements().chain(DATA_STEP_STATEMENTS)
 }
 
 pub fn topics() -> impl Iterator<Item = &'static str> {
@@ -48,7 +48,7 @@ fn find(topic: &str) -> Option<&'static StatementHelp> {
 fn overview() -> String {
     let width = topics().map(str::len).max().unwrap_or(0);
     let entry = |help: &StatementHelp| wrapped(&format!("  {:width$}  ", help.name), help.summary);
-    let list: String = STATEMENTS.iter().chain(UPKEEP_STATEMENTS).chain(CONNECT_STATEMENTS).map(entry).collect();
+    let list: String = statements().map(entry).collect();
     let names: Vec<_> = DATA_STEP_STATEMENTS.iter().map(|help| help.name).collect();
     let in_step = wrapped("", &format!("In a DATA step there are also: {}.", names.join(", ")));
     format!("{INTRODUCTION}\n{list}\n{in_step}\n{KEYS}")

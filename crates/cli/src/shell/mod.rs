@@ -2,6 +2,7 @@
 
 mod command;
 mod editor;
+mod ending;
 mod help;
 mod piped;
 

@@ -2,9 +2,8 @@
 
 use std::io;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::ending::{Ending, Interrupt};
 use super::{Command, finish, is_ready, show_help, submit};
 use crate::Fatal;
 use crate::session::Session;
@@ -13,21 +12,11 @@ use crate::session::Session;
 const LONG_ENTRY: usize = 16 << 10;
 
 pub fn run(session: &mut Session) -> Result<ExitCode, Fatal> {
-    let cancel = session.context().cancel_token().clone();
-    let waiting = Arc::new(AtomicBool::new(true));
-    let is_waiting = Arc::clone(&waiting);
-    crate::signals::on_interrupt(move || {
-        cancel.cancel();
-        // A read cannot be cancelled, but neither is there anything to clean up.
-        if is_waiting.load(Ordering::SeqCst) {
-            std::process::exit(1);
-        }
-    })?;
-
+    let ending = Ending::on_signals(session, Interrupt::EndsShell)?;
     while !session.has_exited() {
-        waiting.store(true, Ordering::SeqCst);
-        let entry = read_entry().map_err(|cause| format!("cannot read standard input: {cause}; try `maser run -`"))?;
-        waiting.store(false, Ordering::SeqCst);
+        let entry = ending.reading(|| {
+            read_entry().map_err(|cause| format!("cannot read standard input: {cause}; try `maser run -`").into())
+        })?;
         match Command::parse(&entry) {
             Some(Command::Help(topic)) => show_help(topic, session)?,
             Some(Command::Exit) => break,
@@ -37,10 +26,10 @@ pub fn run(session: &mut Session) -> Result<ExitCode, Fatal> {
             None if entry.is_empty() => break,
             None => _ = submit(&entry, session)?,
         }
+    }
+    if finish(session)? {
         session.context().check()?;
     }
-    finish(session)?;
-    session.context().check()?;
     Ok(session.exit_code())
 }
 

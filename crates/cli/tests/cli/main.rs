@@ -10,6 +10,7 @@ mod pictures;
 mod programs;
 mod run;
 mod shell;
+mod signals;
 
 use std::io::Write;
 use std::process::{Child, Command, Stdio};

@@ -1,6 +1,6 @@
 //! The shell, with its input piped.
 
-use maser_lang::STATEMENTS;
+use maser_lang::statements;
 
 use crate::{LOAD, maser};
 
@@ -39,7 +39,7 @@ fn the_end_of_input_runs_the_open_step_and_reports_half_a_statement() {
 #[test]
 fn help_lists_every_statement_and_shows_its_example() {
     let overview = maser(&[], "help\n").out;
-    for help in STATEMENTS {
+    for help in statements() {
         assert!(overview.contains(help.summary), "{}", help.name);
         let page = maser(&[], format!("help {}\n", help.name.to_uppercase())).out;
         assert!(help.example.lines().all(|line| page.contains(line)), "{page}");

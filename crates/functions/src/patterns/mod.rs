@@ -3,3 +3,5 @@
 pub(crate) mod like;
 mod perl;
 pub(crate) mod prx;
+mod replacement;
+mod search;

@@ -1,36 +1,41 @@
 //! Perl's `/pattern/flags` and `s/pattern/replacement/flags`.
 
+use std::mem::take;
 use std::ops::Range;
+use std::sync::Arc;
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{Expr, Regex, RegexBuilder};
 
-use crate::Fault;
-use crate::call::{append, check_length, strip};
-use crate::text::case::{lower, upper};
+use super::replacement::{Piece, expand, pieces};
+use super::search::{Subject, parts};
+use crate::call::{append, strip};
+use crate::{Fault, Supervisor};
+
+/// A longer pattern is compiled aside.
+const BRIEF_SOURCE_BYTES: usize = 4096;
+/// About what compiling holds meanwhile.
+const MEMORY_PER_SOURCE_BYTE: usize = 256;
 
 /// Where a match and each of its groups lie; empty when there was no match.
 pub(super) type Groups = Vec<Option<Range<usize>>>;
 
 /// A compiled pattern.
+#[derive(Clone)]
 pub(super) struct Pattern {
-    regex: Regex,
-    replacement: Option<Vec<Piece>>,
+    regex: Arc<Regex>,
+    pub(super) parts: usize,
+    replacement: Option<Arc<[Piece]>>,
 }
-
-enum Piece {
-    Literal(String),
-    Group(usize),
-    /// `\u` or `\l`.
-    CaseOfNext(Case),
-    /// `\U` or `\L`, or with `None` the `\E` that ends them.
-    CaseOfRest(Option<Case>),
-}
-
-type Case = fn(char) -> char;
 
 impl Pattern {
-    pub(super) fn compile(source: &str) -> Result<Self, Fault> {
-        Self::parse(strip(source)).map_err(|why| Fault::Fatal(format!("the pattern {source} is not valid: {why}")))
+    pub(super) fn compile(supervisor: &Supervisor, source: &str) -> Result<Self, Fault> {
+        let parsed = if strip(source).len() <= BRIEF_SOURCE_BYTES {
+            Self::parse(strip(source))
+        } else {
+            let own = strip(source).to_owned();
+            supervisor.aside(own.len() * MEMORY_PER_SOURCE_BYTE, move |_| Self::parse(&own))?
+        };
+        parsed.map_err(|why| Fault::Fatal(format!("the pattern {source} is not valid: {why}")))
     }
 
     fn parse(source: &str) -> Result<Self, String> {
@@ -39,11 +44,12 @@ impl Pattern {
             // Brackets open the replacement anew; any other delimiter is shared between the two parts.
             let is_bracketed = parts.starts_with(['(', '[', '{', '<']);
             let (replacement, flags) = delimited(if is_bracketed { rest[1..].trim_start() } else { rest })?;
-            (Some(pieces(replacement)), flags)
+            (Some(pieces(replacement).into()), flags)
         } else {
             (None, rest)
         };
-        let mut builder = RegexBuilder::new(&translate(pattern));
+        let pattern = translate(pattern);
+        let mut builder = RegexBuilder::new(&pattern);
         for flag in flags.chars().skip(1) {
             match flag {
                 'i' => builder.case_insensitive(true),
@@ -54,48 +60,87 @@ impl Pattern {
                 _ => return Err(format!("'{flag}' is not one of the flags i, m, o, s and x")),
             };
         }
-        Ok(Self { regex: builder.build().map_err(|error| error.to_string())?, replacement })
+        let regex = Arc::new(builder.build().map_err(|error| error.to_string())?);
+        let tree = Expr::parse_tree(&if flags.contains('x') { format!("(?x){pattern}") } else { pattern });
+        Ok(Self { regex, parts: parts(&tree.map_err(|error| error.to_string())?.expr), replacement })
     }
 
-    /// The first match at or after an offset.
-    pub(super) fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>, Fault> {
-        Ok(self.regex.find_from_pos(text, from).map_err(gave_up)?.map(|found| found.range()))
+    /// The first match.
+    pub(super) fn find(&self, supervisor: &Supervisor, text: &str) -> Result<Option<Range<usize>>, Fault> {
+        self.search(supervisor, text, 0, |pattern, subject| pattern.next_match(subject, 0))
     }
 
-    /// As [`Pattern::find`], and records the groups if there is a match.
-    pub(super) fn capture(&self, text: &str, from: usize, groups: &mut Groups) -> Result<Option<Range<usize>>, Fault> {
+    /// The first match at or after an offset. `groups` become those of that match.
+    pub(super) fn capture(
+        &self,
+        supervisor: &Supervisor,
+        text: &str,
+        from: usize,
+        groups: &mut Groups,
+    ) -> Result<Option<Range<usize>>, Fault> {
+        let mut own = take(groups);
+        own.clear();
+        *groups = self.search(supervisor, text, from, move |pattern, subject| {
+            pattern.next_groups(subject, from, &mut own).map(|_| own)
+        })?;
+        Ok(groups.first().cloned().flatten())
+    }
+
+    /// Writes text with so many matches replaced, or all if `times` is negative. Gives the number replaced, and
+    /// leaves the groups of the last.
+    pub(super) fn replace(
+        &self,
+        supervisor: &Supervisor,
+        text: &str,
+        times: i64,
+        groups: &mut Groups,
+        out: &mut String,
+    ) -> Result<i64, Fault> {
+        let (mut own_groups, mut own_out) = (take(groups), take(out));
+        let count;
+        (count, *groups, *out) = self.search(supervisor, text, 0, move |pattern, subject| {
+            Ok((pattern.replace_each(subject, times, &mut own_groups, &mut own_out)?, own_groups, own_out))
+        })?;
+        Ok(count)
+    }
+
+    pub(super) fn next_match(&self, subject: &Subject<'_>, from: usize) -> Result<Option<Range<usize>>, Fault> {
+        Ok(self.regex.find_from_pos(subject, from).map_err(gave_up)?.map(|found| found.range()))
+    }
+
+    /// As [`Pattern::next_match`], and records the groups if there is a match.
+    fn next_groups(
+        &self,
+        subject: &Subject<'_>,
+        from: usize,
+        groups: &mut Groups,
+    ) -> Result<Option<Range<usize>>, Fault> {
         if self.regex.captures_len() == 1 {
-            let Some(found) = self.find(text, from)? else { return Ok(None) };
+            let Some(found) = self.next_match(subject, from)? else { return Ok(None) };
             groups.clear();
             groups.push(Some(found));
         } else {
-            let Some(captures) = self.regex.captures_from_pos(text, from).map_err(gave_up)? else { return Ok(None) };
+            let Some(captures) = self.regex.captures_from_pos(subject, from).map_err(gave_up)? else { return Ok(None) };
             groups.clear();
             groups.extend(captures.iter().map(|group| group.map(|group| group.range())));
         }
         Ok(groups[0].clone())
     }
 
-    /// Writes text with so many matches replaced, or all if `times` is negative. Gives the number replaced, and
-    /// leaves the groups of the last. Each search may read all that is left, so a cancel is looked for between them.
-    pub(super) fn replace(
+    fn replace_each(
         &self,
-        text: &str,
+        subject: &Subject<'_>,
         times: i64,
         groups: &mut Groups,
         out: &mut String,
-        is_cancelled: &dyn Fn() -> bool,
     ) -> Result<i64, Fault> {
         let Some(pieces) = &self.replacement else {
             return Err(Fault::Fatal("a pattern that changes text has the form s/pattern/replacement/".into()));
         };
-        let (mut copied, mut from, mut count) = (0, 0, 0);
+        let (text, mut copied, mut from, mut count) = (subject.text, 0, 0, 0);
         groups.clear();
         while count != times && from <= text.len() {
-            if is_cancelled() {
-                return Err(Fault::Fatal("cancelled".into()));
-            }
-            let Some(found) = self.capture(text, from, groups)? else { break };
+            let Some(found) = self.next_groups(subject, from, groups)? else { break };
             append(out, &text[copied..found.start.max(copied)])?;
             expand(pieces, text, groups, out)?;
             copied = found.end;
@@ -188,74 +233,4 @@ fn follows_shorthand(before: &str) -> bool {
 
 fn starts_shorthand(after: &str) -> bool {
     SHORTHANDS.iter().any(|shorthand| after.starts_with(shorthand))
-}
-
-fn pieces(mut replacement: &str) -> Vec<Piece> {
-    let mut pieces = Vec::new();
-    while let Some((piece, rest)) = first_piece(replacement) {
-        match (pieces.last_mut(), piece) {
-            (Some(Piece::Literal(text)), Piece::Literal(more)) => text.push_str(&more),
-            (_, piece) => pieces.push(piece),
-        }
-        replacement = rest;
-    }
-    pieces
-}
-
-fn first_piece(replacement: &str) -> Option<(Piece, &str)> {
-    let mut chars = replacement.chars();
-    let literal = |character: char| Piece::Literal(character.into());
-    let piece = match chars.next()? {
-        '$' => return Some(group_reference(chars.as_str()).unwrap_or((literal('$'), chars.as_str()))),
-        '\\' => match chars.next().unwrap_or('\\') {
-            digit @ '1'..='9' => Piece::Group(digit as usize - '0' as usize),
-            'u' => Piece::CaseOfNext(upper),
-            'l' => Piece::CaseOfNext(lower),
-            'U' => Piece::CaseOfRest(Some(upper)),
-            'L' => Piece::CaseOfRest(Some(lower)),
-            'E' => Piece::CaseOfRest(None),
-            'n' => literal('\n'),
-            'r' => literal('\r'),
-            't' => literal('\t'),
-            'x' if let Some(code) = chars.as_str().get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()) => {
-                chars.nth(1);
-                literal(code.into())
-            }
-            other => literal(other),
-        },
-        other => literal(other),
-    };
-    Some((piece, chars.as_str()))
-}
-
-/// Reads what follows a dollar sign: `1`, `{1}`, or `&` for the whole match.
-fn group_reference(text: &str) -> Option<(Piece, &str)> {
-    if let Some(rest) = text.strip_prefix('&') {
-        return Some((Piece::Group(0), rest));
-    }
-    let braced = text.strip_prefix('{');
-    let number = braced.unwrap_or(text);
-    let (digits, rest) = number.split_at(number.bytes().take_while(u8::is_ascii_digit).count());
-    Some((Piece::Group(digits.parse().ok()?), if braced.is_some() { rest.strip_prefix('}')? } else { rest }))
-}
-
-fn expand(pieces: &[Piece], text: &str, groups: &Groups, out: &mut String) -> Result<(), Fault> {
-    let (mut case_of_next, mut case_of_rest) = (None, None);
-    for piece in pieces {
-        let part = match piece {
-            Piece::Literal(literal) => literal.as_str(),
-            Piece::Group(number) => groups.get(*number).cloned().flatten().and_then(|at| text.get(at)).unwrap_or(""),
-            Piece::CaseOfNext(case) => {
-                case_of_next = Some(case);
-                continue;
-            }
-            Piece::CaseOfRest(case) => {
-                case_of_rest = case.as_ref();
-                continue;
-            }
-        };
-        out.extend(part.chars().map(|next| case_of_next.take().or(case_of_rest).map_or(next, |case| case(next))));
-        check_length(out.len())?;
-    }
-    Ok(())
 }

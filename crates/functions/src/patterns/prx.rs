@@ -10,10 +10,11 @@ use crate::Effect::State;
 use crate::Param::{AnyTrimmed, Number, NumberVariable, Padded, Text, TextVariable};
 use crate::call::{DONE, Outcome, require, trim};
 use crate::text::{position, slice};
-use crate::{Call, Fault, Function, Param};
+use crate::{Call, Fault, Function, Param, Supervisor};
 
 pub(crate) static FUNCTIONS: &[Function] = &[
-    Function::number("prxparse", &[Text], 1, |call| call.env.patterns.parse(call.text(0))).with(State),
+    Function::number("prxparse", &[Text], 1, |call| call.env.patterns.parse(&call.env.supervisor, call.text(0)))
+        .with(State),
     Function::number("prxmatch", &[AnyTrimmed, Padded], 2, prxmatch).with(State),
     Function::text("prxchange", &[AnyTrimmed, Number, Padded], 3, |call| replace(call).and(DONE)).with(State),
     Function::text("prxposn", &[Number, Number, Padded], 3, |call| {
@@ -27,7 +28,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
     .with(State),
     Function::routine("prxsubstr", &[Number, Padded, NumberVariable, NumberVariable], 3, |call| {
         let text = call.padded(1);
-        let found = by_id(call)?.search(text, 0)?;
+        let found = search(call, text, 0)?;
         assign_place(call, 2, found)
     })
     .with(State),
@@ -67,7 +68,7 @@ struct Parsed {
 }
 
 impl Patterns {
-    fn parse(&mut self, source: &str) -> Outcome {
+    fn parse(&mut self, supervisor: &Supervisor, source: &str) -> Outcome {
         if let Some(&id) = self.ids.get(source) {
             return Ok(id as f64);
         }
@@ -75,7 +76,8 @@ impl Patterns {
         if self.ids.len() == MAX_PATTERNS {
             return Err(Fault::Fatal(format!("{MAX_PATTERNS} patterns are in use; release some with CALL PRXFREE")));
         }
-        let parsed = Parsed { source: source.into(), pattern: Pattern::compile(source)?, groups: Groups::new() };
+        let parsed =
+            Parsed { source: source.into(), pattern: Pattern::compile(supervisor, source)?, groups: Groups::new() };
         let free = self.slots.iter().position(Option::is_none).unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() - 1
@@ -102,11 +104,10 @@ impl Patterns {
     }
 }
 
-impl Parsed {
-    fn search(&mut self, text: &str, from: usize) -> Result<Option<Range<usize>>, Fault> {
-        self.groups.clear();
-        self.pattern.capture(text, from, &mut self.groups)
-    }
+/// Searches with the pattern whose id is the first argument, which keeps the groups.
+fn search(call: &mut Call<'_>, text: &str, from: usize) -> Result<Option<Range<usize>>, Fault> {
+    let parsed = call.env.patterns.get(call.whole(0))?;
+    parsed.pattern.capture(&call.env.supervisor, text, from, &mut parsed.groups)
 }
 
 fn by_id<'c>(call: &'c mut Call<'_>) -> Result<&'c mut Parsed, Fault> {
@@ -131,9 +132,12 @@ fn prxmatch(call: &mut Call<'_>) -> Outcome {
     let text = call.padded(1);
     let found = if call.is_text(0) {
         let source = call.text(0);
-        call.site.cache.get(source, Pattern::compile)?.find(text, 0)?
+        call.site
+            .cache
+            .get(source, |source| Pattern::compile(&call.env.supervisor, source))?
+            .find(&call.env.supervisor, text)?
     } else {
-        by_id(call)?.search(text, 0)?
+        search(call, text, 0)?
     };
     Ok(position(found.map(|found| found.start)))
 }
@@ -142,11 +146,11 @@ fn prxmatch(call: &mut Call<'_>) -> Outcome {
 fn replace(call: &mut Call<'_>) -> Result<i64, Fault> {
     let (source, times, text) = (call.text(0), call.whole(1)?, call.padded(2));
     if call.is_text(0) {
-        let pattern = call.site.cache.get(source, Pattern::compile)?;
-        pattern.replace(text, times, &mut call.site.groups, call.out, &call.env.is_cancelled)
+        let pattern = call.site.cache.get(source, |source| Pattern::compile(&call.env.supervisor, source))?;
+        pattern.replace(&call.env.supervisor, text, times, &mut call.site.groups, call.out)
     } else {
         let parsed = call.env.patterns.get(call.whole(0))?;
-        parsed.pattern.replace(text, times, &mut parsed.groups, call.out, &call.env.is_cancelled)
+        parsed.pattern.replace(&call.env.supervisor, text, times, &mut parsed.groups, call.out)
     }
 }
 
@@ -168,8 +172,11 @@ fn prxnext(call: &mut Call<'_>) -> Outcome {
     let (start, stop) = (call.whole(1)?.max(1), call.whole(2)?);
     let text = if stop < 0 { call.text(3) } else { slice(call.padded(3), 0, stop) };
     let from = start as usize - 1;
-    let parsed = by_id(call)?;
-    let found = if from < text.len() { parsed.search(text, text.ceil_char_boundary(from))? } else { None };
+    let found = if from < text.len() {
+        search(call, text, text.ceil_char_boundary(from))?
+    } else {
+        by_id(call).map(|_| None)?
+    };
     if let Some(found) = &found {
         call.site.assign_number(1, (found.end.max(found.start + 1) + 1) as f64);
     }

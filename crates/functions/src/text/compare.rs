@@ -16,6 +16,8 @@ pub(crate) static FUNCTIONS: &[Function] = &[
 
 /// An edit distance takes time in proportion to the product of two lengths.
 const MAX_DISTANCE_BYTES: usize = 32_767;
+/// Up to this product it takes too little time for a cancel to matter.
+const BRIEF_CELLS: usize = 1 << 24;
 
 /// The first two arguments without trailing blanks, after the modifiers: L drops leading blanks, N reads name
 /// literals, I and N ignore case, and a colon cuts the longer to the length of the shorter.
@@ -57,7 +59,13 @@ fn complev(call: &mut Call<'_>) -> Outcome {
     if left.len().max(right.len()) > MAX_DISTANCE_BYTES {
         return Err(Fault::Fatal(format!("an edit distance takes texts of at most {MAX_DISTANCE_BYTES} bytes")));
     }
-    let distance = strsim::levenshtein(left, right) as f64;
+    let distance = if left.len() * right.len() <= BRIEF_CELLS {
+        strsim::levenshtein(left, right)
+    } else {
+        let (left, right) = (left.to_owned(), right.to_owned());
+        let bytes = size_of::<usize>() * (left.len() + right.len());
+        call.env.supervisor.aside(bytes, move |_| strsim::levenshtein(&left, &right))?
+    } as f64;
     Ok(if cutoff >= 0.0 { distance.min(cutoff) } else { distance })
 }
 

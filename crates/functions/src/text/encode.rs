@@ -12,7 +12,7 @@ pub(crate) static FUNCTIONS: &[Function] = &[
         let code = u8::try_from(call.whole(0)?).map_err(|_| Fault::Invalid)?;
         call.put_chars([char::from(code)].into_iter())
     })
-    .width(1),
+    .of_code(),
     Function::number("rank", &[Text], 1, |call| Ok(binary::bytes(call.text(0)).next().unwrap_or(b' ').into())),
     Function::text("collate", &[Number; 3], 1, collate),
     Function::text("urlencode", &[Padded], 1, |call| {

@@ -3,6 +3,7 @@
 mod allocation;
 mod caller;
 mod catalog;
+mod long_calls;
 mod odd_arguments;
 mod random;
 mod values;

@@ -1,8 +1,6 @@
 //! Linear algebra, on nalgebra's decompositions.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
-
+use maser_functions::{Unfinished, aside};
 use maser_syntax::tree::iml::Reduction::{Max, Sum};
 use nalgebra::{DMatrix, Schur, SymmetricEigen};
 
@@ -19,7 +17,7 @@ use crate::{Error, Result};
 
 type Dense = DMatrix<f64>;
 
-/// A decomposition of more steps than this gets a thread, so that a cancel need not wait for it.
+/// A decomposition that may take more steps than this runs aside, so that a cancel need not wait for it.
 const LONG_STEPS: usize = 30_000_000;
 /// The iterations that a decomposition may take for each row.
 const ITERATIONS: usize = 1_000;
@@ -69,26 +67,29 @@ fn decompose<T: Send + 'static>(
     matrix: View<f64>,
     work: impl FnOnce(&Heap, Dense) -> Result<T> + Send + 'static,
 ) -> Result<T> {
+    decompose_in_passes(heap, matrix, matrix.rows.min(matrix.columns), work)
+}
+
+/// As [`decompose`], for work that may go over the matrix so many times.
+fn decompose_in_passes<T: Send + 'static>(
+    heap: &Heap,
+    matrix: View<f64>,
+    passes: usize,
+    work: impl FnOnce(&Heap, Dense) -> Result<T> + Send + 'static,
+) -> Result<T> {
     require_present(matrix)?;
     let charge = heap.charge::<[f64; 4]>(matrix.len())?;
     let dense = Dense::from_row_slice(matrix.rows, matrix.columns, &matrix);
-    if matrix.len().saturating_mul(matrix.rows.min(matrix.columns)) < LONG_STEPS {
+    if matrix.len().saturating_mul(passes) < LONG_STEPS {
         return work(heap, dense);
     }
-    let (own_heap, (sender, receiver)) = (heap.clone(), mpsc::channel());
-    let started = std::thread::Builder::new().spawn(move || {
-        let result = work(&own_heap, dense);
-        drop(charge);
-        _ = sender.send(result);
-    });
-    started.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
-    loop {
-        match receiver.recv_timeout(Duration::from_millis(20)) {
-            Ok(result) => return result,
-            Err(RecvTimeoutError::Timeout) => heap.check()?,
-            Err(RecvTimeoutError::Disconnected) => return Err(Error::new("the decomposition failed")),
-        }
-    }
+    let own_heap = heap.clone();
+    aside(&|| heap.resources.is_cancelled(), charge, move |_| work(&own_heap, dense)).map_err(
+        |reason| match reason {
+            Unfinished::Cancelled => Error::cancelled(),
+            other => Error::new(other.to_string()),
+        },
+    )?
 }
 
 /// A matrix of nalgebra's, which lies column by column.
@@ -118,7 +119,7 @@ fn solve(heap: &Heap, matrix: View<f64>, right: View<f64>) -> Result<Value> {
     require_present(right)?;
     let (charge, mut solution) =
         (heap.charge::<f64>(right.len())?, Dense::from_row_slice(right.rows, right.columns, &right));
-    decompose(heap, matrix, move |heap, mut dense| {
+    decompose_in_passes(heap, matrix, matrix.rows + right.columns, move |heap, mut dense| {
         // With rows and columns of one size, a small pivot means a singular matrix and not just small units.
         for (mut row, mut right) in dense.row_iter_mut().zip(solution.row_iter_mut()) {
             let scale = scale_for(row.amax());
@@ -188,7 +189,7 @@ fn eigenvalues(machine: &mut Machine, arguments: &mut Arguments) -> Result<Value
     if is_symmetric(matrix) {
         return Ok(eigen(machine.heap, matrix)?.0);
     }
-    decompose(machine.heap, matrix, move |heap, dense| {
+    decompose_in_passes(machine.heap, matrix, ITERATIONS * order, move |heap, dense| {
         let schur = Schur::try_new(dense, f64::EPSILON, ITERATIONS * order).ok_or_else(not_converged)?;
         let mut values: Vec<[f64; 2]> = schur.complex_eigenvalues().iter().map(|value| [value.re, value.im]).collect();
         values.sort_by(|a, b| b[0].total_cmp(&a[0]).then(b[1].total_cmp(&a[1])));

@@ -155,7 +155,12 @@ fn call_once(
     let host = machine.host.functions().map(|host| host as &mut dyn maser_functions::Host);
     ensure!(host.is_some() || function.effect != Effect::Host, "only the main program can reach the session");
     let (site, env) = (&mut machine.state.sites[routine], &mut machine.state.environment);
-    match function.call(&mut Call { args, out, site, env, host }) {
+    let outcome = function.call(&mut Call { args, out, site, env, host });
+    // A cancel may have cut the call short.
+    if outcome.is_err() || function.effect == Effect::Host {
+        machine.heap.check()?;
+    }
+    match outcome {
         Ok(number) => Ok(number),
         Err(Fault::Fatal(message)) => Err(Error::new(message)),
         // Text that is no number is the data's fault, not the program's.

@@ -15,7 +15,7 @@ mod write;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use maser_functions::{Environment, Site};
+use maser_functions::{Environment, Site, Supervisor};
 use maser_syntax::Span;
 
 use crate::code::{Code, Counter, Node, Operation, Routine, Scope};
@@ -124,8 +124,11 @@ impl<'a> Machine<'a> {
         host: &'a mut dyn Host,
     ) -> Self {
         state.sites.resize_with(routines.len(), Site::default);
-        let resources = Arc::clone(&settings.resources);
-        state.environment.is_cancelled = Box::new(move || resources.is_cancelled());
+        let (token, memory) = (Arc::clone(&settings.resources), Arc::clone(&settings.resources));
+        state.environment.supervisor = Supervisor {
+            is_cancelled: Box::new(move || token.is_cancelled()),
+            reserve: Box::new(move |bytes| memory.reserve(bytes).map_err(|error| error.to_string())),
+        };
         Self { state, heap, routines, settings, host, main, scope: main, base: 0, depth: 0 }
     }
 

@@ -64,8 +64,10 @@ impl Workspace {
     /// Waits for every task, and reports what each has done. A cancel, now or earlier, stops them all.
     pub(crate) fn settle_tasks(&mut self, reporter: &mut Reporter<'_>) -> Flow {
         let all = 0..self.connect.tasks.len();
-        let flow = (self.ctx.check().map_err(|_| Outcome::Cancelled))
-            .and_then(|()| all.clone().try_for_each(|task| self.collect(task, reporter)));
+        let flow = match self.ctx.check() {
+            Err(_) if self.connect.tasks.iter().any(|task| task.is_outstanding) => Err(Outcome::Cancelled),
+            _ => all.clone().try_for_each(|task| self.collect(task, reporter)),
+        };
         if flow.is_err() {
             self.connect.tasks.iter().for_each(|task| task.link.interrupt());
             for task in all {

@@ -3,7 +3,7 @@
 use super::StatementHelp;
 
 /// The statements that run work in tasks.
-pub const CONNECT_STATEMENTS: &[StatementHelp] = &[
+pub(super) const STATEMENTS: &[StatementHelp] = &[
     StatementHelp {
         name: "signon",
         summary: "Starts a task: a session that runs beside this one.",

@@ -2,13 +2,27 @@
 
 mod connect;
 mod data_step;
-mod general;
+mod macros;
+mod procedures;
+mod session;
+mod tables;
 mod upkeep;
 
-pub use connect::CONNECT_STATEMENTS;
 pub use data_step::DATA_STEP_STATEMENTS;
-pub use general::STATEMENTS;
-pub use upkeep::UPKEEP_STATEMENTS;
+
+/// The page of each statement but the [`DATA_STEP_STATEMENTS`], with those that a newcomer needs first.
+pub fn statements() -> impl Iterator<Item = &'static StatementHelp> {
+    [
+        tables::STATEMENTS,
+        procedures::STATEMENTS,
+        session::STATEMENTS,
+        macros::STATEMENTS,
+        upkeep::STATEMENTS,
+        connect::STATEMENTS,
+    ]
+    .into_iter()
+    .flatten()
+}
 
 /// One statement's page of help.
 #[derive(Clone, Copy, Debug)]

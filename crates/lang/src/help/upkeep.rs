@@ -3,7 +3,7 @@
 use super::{StatementHelp, with_flights};
 
 /// The statements that look after tables and keep results.
-pub const UPKEEP_STATEMENTS: &[StatementHelp] = &[
+pub(super) const STATEMENTS: &[StatementHelp] = &[
     StatementHelp {
         name: "where",
         summary: "Chooses the rows that later statements see.",

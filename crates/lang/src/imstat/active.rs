@@ -200,14 +200,30 @@ impl Workspace {
         &mut self,
         change: impl FnOnce(&Table) -> Result<Table>,
     ) -> Result<(Place, Table)> {
+        self.absorb_into_active_table(&[], |_, table| change(table))
+    }
+
+    /// As [`Self::change_active_table`], and drops `others` in the same change.
+    pub(super) fn absorb_into_active_table(
+        &mut self,
+        others: &[TableName],
+        change: impl FnOnce(&Self, &Table) -> Result<Table>,
+    ) -> Result<(Place, Table)> {
         self.require_sure_table()?;
         let (place, table) = self.whole_active_table()?;
         let changed = if let Place::Memory(name) = &place {
             drop(table);
             // The table is read again once it is this writer's turn.
-            self.catalog.update(&self.ctx, name, |_| change(&self.stored(name)?))?
+            let build = || change(self, &self.stored(name)?);
+            match others {
+                [] => self.catalog.update(&self.ctx, name, |_| build())?,
+                others => self.catalog.absorb(&self.ctx, name, others, build)?,
+            }
         } else {
-            change(&table).inspect(|changed| self.hold_file_rows(changed))?
+            let changed = change(self, &table)?;
+            self.catalog.drop_tables(&self.ctx, others)?;
+            self.hold_file_rows(&changed);
+            changed
         };
         Ok((place, changed))
     }

@@ -80,7 +80,7 @@ impl Runner {
             Deletion::Undelete => (maser_actions::Deletion::Undelete, "Restored"),
         };
         let request = DeleteRows { rows: workspace.rows_to_change()?, deletion };
-        self.change_rows(verb, "of", workspace, |table| Ok(request.run(&ctx, table)?))
+        self.change_rows(verb, "of", &[], workspace, |_, table| Ok(request.run(&ctx, table)?))
     }
 
     fn update(&mut self, tree::Update { values, data, code }: tree::Update, workspace: &mut Workspace) -> Result<()> {
@@ -98,19 +98,17 @@ impl Runner {
         let code = code.map(|code| workspace.code(&code)).transpose()?.filter(|_| !changes.is_empty());
         let (request, mentions) =
             (Update { rows, changes, code }, Mentions::default().names(values.iter().map(|(name, _)| name)));
-        self.change_rows("Updated", "of", workspace, |table| {
+        self.change_rows("Updated", "of", &[], workspace, |_, table| {
             request.run(&ctx, table).map_err(|error| mentions.locate(error))
         })
     }
 
     fn set(&mut self, set: &tree::Set, workspace: &mut Workspace) -> Result<()> {
         let (ctx, rows) = (workspace.ctx.clone(), workspace.rows_to_change()?);
-        let (mut sources, mut dropped) = (Vec::new(), Vec::new());
-        for named in &set.tables {
-            let (place, table) = workspace.server_table(named)?;
-            sources.push((place.to_string(), table));
-            match place {
-                _ if !set.drop || place == *workspace.active_place()? => {}
+        let mut dropped = Vec::new();
+        for named in set.tables.iter().filter(|_| set.drop) {
+            match workspace.server_place(named)? {
+                place if place == *workspace.active_place()? => {}
                 Place::Memory(name) if dropped.contains(&name) => {}
                 Place::Memory(name) => {
                     workspace.catalog.require_changeable(&name).at(&named.table.span)?;
@@ -123,8 +121,12 @@ impl Runner {
             }
         }
         let request = Set { rows, where_with_all: set.where_with_all, no_partition: set.no_partition };
-        let (offered, mut left_out) = (sources.iter().map(|(_, table)| table.rows()).sum::<usize>(), 0);
-        self.change_rows("Appended", "to", workspace, |table| {
+        let (mut offered, mut left_out) = (0, 0);
+        self.change_rows("Appended", "to", &dropped, workspace, |workspace, table| {
+            // They are read in this writer's turn, so that DROP loses no row that another has just added.
+            let read = |named| workspace.server_table(named).map(|(place, table)| (place.to_string(), table));
+            let sources = set.tables.iter().map(read).collect::<Result<Vec<_>>>()?;
+            offered = sources.iter().map(|(_, table)| table.rows()).sum();
             let changed = request.run(&ctx, table, &sources).map_err(|error| match error {
                 maser_actions::Error::OtherKey { .. } => {
                     Error::from(error).with_help("NOPARTITION leaves the table with no key")
@@ -142,25 +144,23 @@ impl Runner {
         if left_out > 0 {
             workspace.note(&format!("WHERE left out {left_out} of {}.", counted(offered, "row")));
         }
-        for name in dropped {
-            workspace.catalog.drop_table(&ctx, &name)?;
-            workspace.note(&format!("Dropped {name}."));
-        }
+        dropped.iter().for_each(|name| workspace.note(&format!("Dropped {name}.")));
         Ok(())
     }
 
-    /// Changes the active table, and tells of the rows in the log and in a notice.
+    /// Changes the active table and drops `others`, and tells of the rows in the log and in a notice.
     fn change_rows(
         &mut self,
         verb: &str,
         preposition: &str,
+        others: &[TableName],
         workspace: &mut Workspace,
-        change: impl FnOnce(&Table) -> Result<Changed>,
+        change: impl FnOnce(&Workspace, &Table) -> Result<Changed>,
     ) -> Result<()> {
         let (ctx, name) = (workspace.ctx.clone(), workspace.active_place()?.to_string());
         let (mut count, mut report) = (0, None);
-        let (place, table) = workspace.change_active_table(|table| {
-            let changed = change(table)?;
+        let (place, table) = workspace.absorb_into_active_table(others, |workspace, table| {
+            let changed = change(workspace, table)?;
             count = changed.rows;
             // Whatever can fail comes before the change shows.
             let properties = [("Table", name), (&*format!("Rows {verb}"), count.to_string())];

@@ -96,12 +96,13 @@ impl Workspace {
         let mut env = self.environment.take().unwrap_or_else(|| Environment::new(Arc::default(), 0.0, 0));
         env.formats = Arc::clone(&self.formats);
         env.now = maser_step::now();
-        let cancel = self.ctx.cancel_token().clone();
-        env.is_cancelled = Box::new(move || cancel.is_cancelled());
+        env.supervisor = maser_step::supervisor(&self.ctx);
         let (mut text, mut site) = (String::new(), Site::default());
         let result =
             function.call(&mut Call { args: values, out: &mut text, site: &mut site, env: &mut env, host: Some(self) });
         self.environment = Some(env);
+        // A cancel may have cut the call short.
+        self.ctx.check().map_err(|cancel| Refusal::new(maser_syntax::ErrorKind::Cancelled, cancel.to_string()))?;
         let number = match result {
             Ok(number) => number,
             Err(Fault::Fatal(message)) => return Err(Refusal::invalid(message)),

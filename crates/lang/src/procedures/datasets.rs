@@ -119,7 +119,7 @@ impl Workspace {
         if !lost.is_empty() {
             self.note(&format!("{from} was moved by copying its rows.{lost}"));
         }
-        self.delete_places(&[(from.clone(), span)], Self::note)
+        self.delete_moved(from, span)
     }
 
     fn modify(&mut self, table: &DataSet, changes: &[Modification]) -> Result<()> {

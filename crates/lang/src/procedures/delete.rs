@@ -41,13 +41,23 @@ impl Workspace {
         for (place, span) in places.iter().filter(|(place, _)| seen.insert(place.to_string())) {
             self.ctx.check().at(span)?;
             match self.doom(place, &mut listings) {
-                Ok(table) => doomed.push((table, place, span)),
+                Ok(table) => doomed.push((table, place, *span)),
                 Err(error) if matches!(error.action(), Some(maser_actions::Error::UnknownTable { .. })) => {
                     tell(self, &format!("Nothing to delete: {}", error.message()));
                 }
                 Err(error) => return Err(error.at(span)),
             }
         }
+        self.remove(doomed)
+    }
+
+    /// Deletes the original of a table that has been copied. It is too late for a cancel to leave both.
+    pub(super) fn delete_moved(&mut self, place: &Place, span: &Span) -> Result<()> {
+        self.remove(vec![(self.doom(place, &mut Listings::new()).at(span)?, place, span)])
+    }
+
+    /// A cancel ends only a wait for another writer.
+    fn remove(&mut self, doomed: Vec<(Doomed<'_>, &Place, &Span)>) -> Result<()> {
         for (table, place, span) in doomed {
             match table {
                 Doomed::Memory(name) => self.catalog.drop_table(&self.ctx, name).at(span)?,

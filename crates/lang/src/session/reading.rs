@@ -19,7 +19,6 @@ impl Session {
     pub(super) fn read_all(&mut self, program: Option<Reader>, reporter: &mut Reporter<'_>) -> Flow {
         let mut layers = Vec::from_iter(program.map(|reader| Layer { reader, generated: 0 }));
         loop {
-            self.workspace.ctx.check().map_err(|_| Outcome::Cancelled)?;
             self.note_fresh_error(reporter);
             push_generated(&mut layers, std::mem::take(&mut self.workspace.executed))
                 .or_else(|error| reporter.error(error, self.workspace.syntax_check))?;
@@ -28,6 +27,10 @@ impl Session {
             reader.allow_sql(self.step.as_ref().is_none_or(|step| step.name() == "fedsql"));
             // What waits runs before the rest of such a statement is resolved, which may need `&_templast_`.
             let keyword = reader.keyword(&mut self.workspace);
+            // A cancel that comes once all is done is too late. Whatever still waits for a RUN notices it by itself.
+            if reader.has_statement_ahead() && !matches!(keyword.as_deref(), Some("run" | "quit" | "endsas")) {
+                self.workspace.ctx.check().map_err(|_| Outcome::Cancelled)?;
+            }
             match (keyword.as_deref(), &mut self.step) {
                 (Some("data" | "proc" | "endsas"), Some(_)) => {
                     self.end_step(reporter)?;

@@ -38,8 +38,7 @@ fn assert_stops(program: &str) {
         _ = starter.send(());
         ended
     });
-    let is_cancelled = received.errors.iter().any(|error| error.message().ends_with("cancelled"));
-    assert!(matches!(outcome, Outcome::Cancelled) || is_cancelled, "{program}: {:?}", received.errors);
+    assert!(matches!(outcome, Outcome::Cancelled), "{program}: {:?}", received.errors);
 }
 
 #[test]
@@ -51,6 +50,7 @@ fn macros_stop() {
         "%do %while(1); * a comment; %end;",
         "%do %while(1); data _null_; run; %end;",
         "%macro twice(n); %if &n %then %do; %twice(%eval(&n-1)) %twice(%eval(&n-1)) %end; %mend; %twice(99)",
+        "%do %while(1); run; %end;",
         "%put %sysfunc(sleep(1e6, 1));",
         "%put %sysfunc(prxchange(s/a*b|a/c/, -1, %sysfunc(repeat(a, 1e6))));",
     ] {
@@ -69,6 +69,7 @@ fn steps_stop() {
         "do while (1); t = repeat(s, 9); end;",
         "array a{200000} _temporary_; do while (1); x = sum(of a{*}); end;",
         "t = prxchange('s/a*b|a/c/', -1, s);",
+        r"x = prxmatch('/(?=\w*\d)a\b/', s);",
     ] {
         assert_stops(&format!("data t; length s t varchar(*); s = repeat('a', 1e6); put 'go'; {body} run;"));
     }
@@ -82,7 +83,11 @@ fn procedures_stop() {
         "proc cas; function f(n); if n = 0 then return 0; return f(n-1) + f(n-1); end; x = f(99); %put go; run;".into(),
         "proc cas; x = sleep(1e6); %put go; run;".into(),
         format!("cas s; proc cas; dataStep.runCode / code='data t; {endless} run;'; %put go; run;"),
+        format!(
+            "cas s; proc cas; runCode async='j' / code='data t; {endless} run;'; x = wait_for_next_action(); %put go; run;"
+        ),
         format!("proc iml; %put go; {endless}"),
+        "proc iml; %put go; x = sleep(1e6, 1); quit;".into(),
         "proc iml; s = rowcatc(j(1, 1e6, 'a')); %put go; t = prxchange('s/a*b|a/c/', -1, s);".into(),
         format!("data mem.a; set pay; run; table mem.a; %put go; compute x 'x = 1; {endless}';"),
         format!("signon t; %put go; rsubmit; data _null_; {endless} run; endrsubmit;"),

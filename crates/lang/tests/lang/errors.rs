@@ -98,3 +98,12 @@ fn no_part_of_a_broken_step_runs() {
     }
     assert_eq!(bench.enter("numrows;").results.len(), 1);
 }
+
+#[test]
+fn of_labels_that_are_equally_near_the_first_is_suggested() {
+    let labels = |mark: &str| String::from_iter(('b'..='z').rev().map(|letter| format!("{mark}step{letter}: ; ")));
+    let step = Bench::new().fail(&format!("data t; goto stepa; {} run;", labels("")));
+    assert!(step.ends_with("(did you mean `stepb`?)"), "{step}");
+    let called = Bench::new().fail(&format!("%macro m; %let to = stepa; %goto &to; {} %mend; %m", labels("%")));
+    assert!(called.ends_with("(did you mean STEPB?)"), "{called}");
+}

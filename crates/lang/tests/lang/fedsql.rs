@@ -138,6 +138,8 @@ mod with_sql {
     fn errors_point_at_their_cause() {
         let mut bench = Bench::new();
         assert_eq!(bench.fail("select acct, amnt from pay;"), "[amnt] there is no column `amnt` (did you mean `amt`?)");
+        assert_eq!(bench.fail("select mix(amt) from pay;"), "[mix] Invalid function 'mix'. (did you mean `max`?)");
+        assert_eq!(bench.fail("select qwertyuiop(amt) from pay;"), "[qwertyuiop] Invalid function 'qwertyuiop'.");
         assert!(bench.fail(r#"select * from pay where acct = "A";"#).ends_with("and single quotes text)"));
         assert_starts(&bench.fail("select * from pay join pya using (acct);"), "[pya] table WORK.PYA does not exist");
         assert_starts(&bench.fail("select * from pay where (amt > 1 order by 1;"), "[order] expected ), found order");

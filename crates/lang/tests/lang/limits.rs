@@ -45,6 +45,38 @@ fn a_line_that_is_too_long_is_not_read() {
 }
 
 #[test]
+fn a_parameter_past_its_limit_gives_a_missing_value_and_a_note() {
+    let mut bench = Bench::new();
+    assert_eq!(bench.print("data _null_; file print; x = cdf('t', 0, 2e8); put x; run;"), ".");
+    assert!(bench.log().iter().any(|line| line.starts_with("Note: An invalid argument")));
+}
+
+#[test]
+fn a_job_holds_back_only_so_much_of_its_log() {
+    let lines_before_the_wait = |lines: usize| {
+        let mut bench = Bench::new();
+        let code = format!("data _null_; length s $ 1000; s = repeat('x', 999); do i = 1 to {lines}; put s; end; run;");
+        bench.run(&format!("cas s; proc cas; runCode async='j' / code=\"{code}\"; ping; print 'first'; quit;"));
+        bench.log().iter().take_while(|line| *line != "first").filter(|line| line.starts_with("xxx")).count()
+    };
+    assert_eq!([1000, 1100].map(lines_before_the_wait), [0, 1100]);
+}
+
+#[test]
+fn check_follows_loops_only_so_far() {
+    let bench = Bench::new();
+    let findings = |loops: usize, pass: usize| {
+        let text = format!(
+            "%macro inner; %do j = 1 %to 999; %end; %mend; %macro m; %do k = 1 %to {loops}; %inner %end; %last %mend;
+             %macro last; %do i = 1 %to 2000; %if &i = {pass} %then %do; proc mixed; run; %end; %end; %mend; %m"
+        );
+        let program = maser_lang::Program { name: "loops.sas".to_owned(), text };
+        maser_lang::check(bench.session.context(), &[program], &[]).unwrap().len()
+    };
+    assert_eq!([findings(1, 1000), findings(1, 1001), findings(101, 2)], [1, 0, 0]);
+}
+
+#[test]
 fn check_ends_on_files_that_each_include_the_next_twice() {
     let bench = Bench::new();
     let include = |level: usize| format!("%include '{}';", bench.path(&format!("{level}.sas")).display());

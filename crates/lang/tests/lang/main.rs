@@ -18,6 +18,7 @@ mod iml;
 mod imstat;
 mod input;
 mod lasr;
+mod late_cancels;
 mod libraries;
 mod limits;
 mod macros;

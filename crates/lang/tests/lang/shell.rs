@@ -2,10 +2,7 @@ use std::io;
 
 use maser_actions::Report;
 use maser_engine::CancelToken;
-use maser_lang::{
-    CONNECT_STATEMENTS, DATA_STEP_STATEMENTS, Error, OnError, Outcome, STATEMENTS, Session, Sink, UPKEEP_STATEMENTS,
-    decode_program,
-};
+use maser_lang::{DATA_STEP_STATEMENTS, Error, OnError, Outcome, Session, Sink, decode_program, statements};
 use maser_syntax::vocabulary::{IMSTAT_STATEMENTS, STEP_STATEMENTS, words};
 
 use crate::harness::{Bench, FLIGHTS};
@@ -103,17 +100,9 @@ fn completion_offers_what_fits_the_place() {
 #[test]
 fn every_statement_has_help_whose_example_runs() {
     for keyword in words(IMSTAT_STATEMENTS).chain(words(STEP_STATEMENTS)) {
-        assert!(
-            STATEMENTS
-                .iter()
-                .chain(UPKEEP_STATEMENTS)
-                .chain(CONNECT_STATEMENTS)
-                .chain(DATA_STEP_STATEMENTS)
-                .any(|help| help.name == keyword),
-            "{keyword}"
-        );
+        assert!(statements().chain(DATA_STEP_STATEMENTS).any(|help| help.name == keyword), "{keyword}");
     }
-    for help in STATEMENTS.iter().chain(UPKEEP_STATEMENTS).chain(CONNECT_STATEMENTS).chain(DATA_STEP_STATEMENTS) {
+    for help in statements().chain(DATA_STEP_STATEMENTS) {
         assert!(help.example.contains(help.name), "{}", help.name);
         if !cfg!(feature = "sql") && matches!(help.name, "select" | "create" | "proc fedsql" | "proc sql") {
             continue;

@@ -20,7 +20,7 @@ pub use self::share::register;
 use crate::dates::refuse_numbers_as_dates;
 use crate::exec::{FeedExec, describe};
 use crate::flow::Findings;
-use crate::functions::{Surroundings, offer, round_to_fractions};
+use crate::functions::{Surroundings, known_names, offer, round_to_fractions};
 use crate::memory::BudgetPool;
 use crate::names::{Spellings, titles};
 use crate::overflow::{CheckOverflow, sign_ranks};
@@ -131,7 +131,7 @@ impl Engine {
             round_to_fractions(&mut statement);
             let statement = datafusion::sql::parser::Statement::Statement(Box::new(statement));
             let logical = block_on(self.state.statement_to_plan(statement));
-            let logical = logical.map_err(|error| Error::of_planning(error, &query.text))?;
+            let logical = logical.map_err(|error| Error::of_planning(error, &query.text, known_names(&self.state)))?;
             refuse_numbers_as_dates(&logical)?;
             Ok(Plan { logical, text: query.text, spellings: query.spellings, titles, is_explained })
         })

@@ -94,6 +94,10 @@ impl Binder<'_> {
                 Type::Text(Length::Free)
             }
             Returns::Text(Width::Fixed(bytes)) => Type::Text(Length::Fixed(bytes)),
+            Returns::Text(Width::OfCode) => Type::Text(match operands[..] {
+                [Operand::Value(Expr::Number(code))] => Length::Fixed((code as u8 as char).len_utf8() as u32),
+                _ => Length::Varying(1),
+            }),
             Returns::Text(Width::OfFirst) => {
                 types.first().copied().filter(|ty| *ty != Type::Number).unwrap_or(ASSUMED_TEXT)
             }

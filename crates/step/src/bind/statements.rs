@@ -1,6 +1,6 @@
 //! Assignments, conditions and jumps.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use maser_engine::Context;
 use maser_syntax::tree::Name;
@@ -256,6 +256,7 @@ impl<'a> Binder<'a> {
         match labels().filter(|(.., defined)| !defined).min_by_key(|(block, ..)| *block) {
             Some((_, name, _)) => {
                 let defined = labels().filter(|(.., defined)| *defined).map(|(_, name, _)| name.value.as_str());
+                let defined = BTreeSet::from_iter(defined);
                 Err(Error::at(&name.span, format!("no statement has the label `{}`", name.value))
                     .suggesting(&name.value, defined))
             }

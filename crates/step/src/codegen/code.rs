@@ -3,8 +3,15 @@
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError, default_libcall_names};
+use maser_engine::Context;
+use maser_functions::{Unfinished, aside};
 
 use crate::{Error, Result};
+
+/// Cranelift never looks for a cancel, so a function of more instructions than this is compiled aside.
+const BRIEF_INSTRUCTIONS: usize = 20_000;
+/// About what Cranelift holds meanwhile.
+const BYTES_PER_INSTRUCTION: usize = 1000;
 
 /// Some functions, which are freed when this is dropped.
 pub struct Code(Option<JITModule>);
@@ -24,6 +31,7 @@ impl Code {
     /// Compiles the function that `build` makes.
     pub(super) fn define<T>(
         &mut self,
+        ctx: &Context,
         build: impl FnOnce(&mut JITModule, &mut FunctionBuilder<'_>) -> Result<T>,
     ) -> Result<(FuncId, T)> {
         let module = self.module();
@@ -33,7 +41,18 @@ impl Code {
         builder.seal_all_blocks();
         builder.finalize(module.target_config());
         let function = module.declare_anonymous_function(&context.func.signature).map_err(internal)?;
-        module.define_function(function, &mut context).map_err(internal)?;
+        let instructions = context.func.dfg.num_insts();
+        let mut code = Self(self.0.take());
+        let compile = move || code.module().define_function(function, &mut context).map_err(internal).map(|()| code);
+        *self = if instructions <= BRIEF_INSTRUCTIONS {
+            compile()?
+        } else {
+            let memory = ctx.budget().reserve(instructions * BYTES_PER_INSTRUCTION)?;
+            aside(&|| ctx.cancel_token().is_cancelled(), memory, |_| compile()).map_err(|reason| match reason {
+                Unfinished::Cancelled => maser_engine::Error::Cancelled,
+                Unfinished::NoThread(error) => maser_engine::Error::Threads { threads: 1, reason: error.to_string() },
+            })??
+        };
         Ok((function, made))
     }
 
@@ -44,7 +63,7 @@ impl Code {
     }
 
     fn module(&mut self) -> &mut JITModule {
-        self.0.as_mut().expect("only a drop takes it")
+        self.0.as_mut().expect("nothing is asked of code that has failed to compile")
     }
 }
 

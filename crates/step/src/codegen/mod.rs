@@ -18,7 +18,7 @@ mod plumbing;
 mod rows;
 mod seldom;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use cranelift_codegen::entity::SecondaryMap;
@@ -74,18 +74,18 @@ pub fn compile(
         return compile_step(ctx, program, layout).map(|(code, compiled)| (vec![code], compiled));
     };
     let step = || stacker::grow(COMPILER_STACK, || compile_step(ctx, program, layout));
-    let (step, abreast) = ctx.install(|| rayon::join(step, || abreast::compile(&straight, layout)));
+    let (step, abreast) = ctx.install(|| rayon::join(step, || abreast::compile(ctx, &straight, layout)));
     let ((code, compiled), (more_code, abreast)) = (step?, abreast?);
     Ok((vec![code, more_code], Compiled { abreast: Some(abreast), ..compiled }))
 }
 
 fn compile_step(ctx: &Context, program: &Program, layout: &FrameLayout) -> Result<(Code, Compiled)> {
     let mut code = Code::new()?;
-    let (detour, ()) = code.define(|_, builder| {
+    let (detour, ()) = code.define(ctx, |_, builder| {
         seldom::detour(builder);
         Ok(())
     })?;
-    let (function, tables) = code.define(|module, builder| {
+    let (function, tables) = code.define(ctx, |module, builder| {
         let detour = module.declare_func_in_func(detour, builder.func);
         let mut generator = Generator::new(builder, detour, program, layout);
         generator.body(ctx).map(|()| generator.tables)
@@ -191,6 +191,17 @@ impl<'a, 'f> Generator<'a, 'f> {
         self.failure_block();
         self.builder.switch_to_block(self.leave);
         self.builder.ins().return_(&[]);
+        self.seal(ctx)
+    }
+
+    /// Has Cranelift trace the variables into each block that was open to jumps, which in a large step takes seconds.
+    fn seal(&mut self, ctx: &Context) -> Result<()> {
+        let open =
+            self.blocks.values().chain([&Some(self.leave), &self.fail]).flatten().copied().collect::<BTreeSet<_>>();
+        for block in open {
+            ctx.check()?;
+            self.builder.seal_block(block);
+        }
         Ok(())
     }
 

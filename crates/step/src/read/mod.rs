@@ -14,6 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::buffer::ScalarBuffer;
+use maser_engine::kernels::require_sortable;
 use maser_engine::kernels::{Intake, claimed};
 use maser_engine::{ClaimedLayout, Column, Context, Layout, Scan, Select, SortKey, Source, Table, find_column};
 use maser_syntax::tree::step::ReadKind;
@@ -150,6 +151,8 @@ impl<'a> Reading<'a> {
                 }
             }
             Rows::Ranges { ranges, hashed } => {
+                // A window numbers its rows in 32 bits, and one number stands for none.
+                require_sortable(ranges.iter().map(Range::len).sum::<usize>() + 1)?;
                 let batches = self
                     .inputs
                     .iter()

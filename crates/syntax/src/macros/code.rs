@@ -1,6 +1,6 @@
 //! Compiled macro text.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::Span;
@@ -42,7 +42,7 @@ pub(super) struct Parameter {
 pub(super) struct Code {
     pub(super) operations: Vec<Operation>,
     /// The operation after each label, by its name in upper case.
-    pub(super) labels: HashMap<String, usize>,
+    pub(super) labels: BTreeMap<String, usize>,
     /// The place that generated the text, if the user did not write it.
     pub(super) origin: Option<Span>,
 }

@@ -206,7 +206,7 @@ impl Expander {
         if !is_trigger && !self.input.is_at_run() {
             return Ok(character.map_or(Next::End, Next::Character));
         }
-        if host.is_cancelled() {
+        if host.is_cancelled() && (is_trigger || !self.only_moves_on()) {
             return Err(Error::new(ErrorKind::Cancelled, self.input.last(), "cancelled"));
         }
         if self.generated_bytes > MAX_EXPANSION_BYTES {

@@ -44,6 +44,15 @@ impl Run {
 }
 
 impl Expander {
+    /// Whether the next operation of the uppermost macro neither acts nor goes back, so that a cancel may let it pass.
+    pub(super) fn only_moves_on(&mut self) -> bool {
+        self.input.run_at(self.input.depth()).is_some_and(|run| match run.code.operations.get(run.next) {
+            None | Some(Operation::Blank | Operation::Text(_)) => true,
+            Some(Operation::Jump(target)) => *target > run.next,
+            Some(_) => false,
+        })
+    }
+
     /// Performs the next operation of the macro that is uppermost.
     pub(super) fn step(&mut self, host: &mut dyn Host) -> Result<()> {
         let depth = self.input.depth();

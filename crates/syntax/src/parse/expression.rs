@@ -97,13 +97,7 @@ impl Parser<'_, '_> {
 
     /// Every recursion of the grammar passes through here.
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.nesting >= MAX_EXPRESSION_DEPTH {
-            return Err(too_deep(self.cursor.span()));
-        }
-        self.nesting += 1;
-        let result = stacker::maybe_grow(RED_ZONE, STACK_SEGMENT, || read(self));
-        self.nesting -= 1;
-        result
+        one_deeper(self, |parser| (&mut parser.nesting, parser.cursor.span()), read)
     }
 
     pub(super) fn disjunction(&mut self) -> Result<Measured> {
@@ -313,6 +307,22 @@ pub(super) fn opposite(relation: Relation) -> Relation {
         Relation::Greater => Relation::LessOrEqual,
         Relation::GreaterOrEqual => Relation::Less,
     }
+}
+
+/// Has a parser read one level further in, on enough stack. `place` gives its count of levels, and where it is.
+pub(super) fn one_deeper<P, T>(
+    parser: &mut P,
+    place: impl Fn(&mut P) -> (&mut usize, &Span),
+    read: impl FnOnce(&mut P) -> Result<T>,
+) -> Result<T> {
+    let (levels, span) = place(parser);
+    if *levels >= MAX_EXPRESSION_DEPTH {
+        return Err(too_deep(span));
+    }
+    *levels += 1;
+    let result = stacker::maybe_grow(RED_ZONE, STACK_SEGMENT, || read(parser));
+    *place(parser).0 -= 1;
+    result
 }
 
 pub(super) fn too_deep(span: &Span) -> Error {

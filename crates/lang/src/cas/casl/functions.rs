@@ -146,6 +146,8 @@ impl Interpreter<'_, '_> {
                 self.workspace.apply(function, &values)?.0
             }
         };
+        // A cancel ends a wait early, and fails the job that was waited for.
+        self.workspace.ctx.check()?;
         self.admit(value)
     }
 }

@@ -152,3 +152,10 @@ fn a_digest_fits_a_variable_of_its_length_in_sas() {
         if last then put right;";
     assert_eq!(bench.print(program).trim(), "2000");
 }
+
+#[test]
+fn a_variable_has_room_for_the_character_that_byte_gives() {
+    let program = "data _null_; file print; a = byte(65); e = byte(233);
+        do code = 66, 177; c = byte(code); s = a || e || c || '.'; put s; end; n = vlength(a); put n; run;";
+    assert_eq!(Bench::new().print(program), "AéB.|Aé±.|1");
+}

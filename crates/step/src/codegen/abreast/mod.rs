@@ -11,6 +11,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64X2, I8, I16X8, I32, I64};
 use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Value};
 use cranelift_frontend::{FunctionBuilder, Variable};
+use maser_engine::Context;
 
 use super::Code;
 use crate::Result;
@@ -56,13 +57,13 @@ pub struct Abreast {
     pub cut_level: Option<u8>,
 }
 
-pub fn compile(straight: &Straight, layout: &FrameLayout) -> Result<(Code, Abreast)> {
+pub fn compile(ctx: &Context, straight: &Straight, layout: &FrameLayout) -> Result<(Code, Abreast)> {
     let feeds = straight.nodes.values().filter(|node| matches!(node, Node::Feed(_))).count();
     let lanes: usize = straight.outputs.values().filter(|row| row.condition.is_none()).map(|row| row.lanes.len()).sum();
     let vectors = (MOST_STREAMS / (2 * (feeds + lanes)).max(1)).min(MOST_CARRIED / straight.carried.len().max(1));
     let vectors = vectors.clamp(1, MOST_VECTORS);
     let mut code = Code::new()?;
-    let (function, ()) = code.define(|_, builder| {
+    let (function, ()) = code.define(ctx, |_, builder| {
         Emitter::new(builder, straight, layout).function(vectors);
         Ok(())
     })?;

@@ -2,7 +2,7 @@
 
 use crate::parse::MAX_EXPRESSION_DEPTH;
 use crate::parse::cursor::Cursor;
-use crate::parse::expression::{RED_ZONE, STACK_SEGMENT, too_deep};
+use crate::parse::expression::{one_deeper, too_deep};
 use crate::tree::expression::Relation;
 use crate::tree::iml::{Binary, Call, Elementwise, Expression, Reduction, Subscript, Term, Unary};
 use crate::{Result, Span, Spanned, Token};
@@ -92,13 +92,7 @@ impl<'c, 'a> Parser<'c, 'a> {
 
     /// Reads something that may hold more of its kind, within the limit on nesting.
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.nesting >= MAX_EXPRESSION_DEPTH {
-            return Err(too_deep(self.cursor.span()));
-        }
-        self.nesting += 1;
-        let result = stacker::maybe_grow(RED_ZONE, STACK_SEGMENT, || read(self));
-        self.nesting -= 1;
-        result
+        one_deeper(self, |parser| (&mut parser.nesting, parser.cursor.span()), read)
     }
 
     fn node(&self, term: Term, start: &Span, tallest: usize) -> Result<Measured> {
