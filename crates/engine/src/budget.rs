@@ -69,9 +69,9 @@ impl Budget {
     }
 
     /// As [`Self::claim`] for each array, with one wait for other threads.
-    pub(crate) fn claim_all(&self, arrays: &[ArrayRef]) -> Result<()> {
+    pub(crate) fn claim_all<'a>(&self, arrays: impl IntoIterator<Item = &'a ArrayRef>) -> Result<()> {
         let pool = self.pool();
-        arrays.iter().for_each(|array| array.claim(&*pool));
+        arrays.into_iter().for_each(|array| array.claim(&*pool));
         self.require(pool.used())
     }
 

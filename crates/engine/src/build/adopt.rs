@@ -5,6 +5,7 @@ use std::ops::Range;
 use arrow::array::ArrayRef;
 use rayon::prelude::*;
 
+use super::inherit::{with_a_row_each, with_all_rows};
 use super::intake;
 use crate::arrays::changes::{integer_falls, run_starts};
 use crate::arrays::gather::take_all;
@@ -24,13 +25,25 @@ impl Table {
         if rows.rows() == 0 {
             return Self::empty(columns, layout, bits).map(Some);
         }
-        let run = ctx.install(|| {
-            let batches = intake::read_whole(ctx, rows)?;
-            inherit(self, &batches, &layout)
-                .map_or_else(|| adopt(ctx, &batches, &layout, bits, 0..1 << bits), |run| Ok(Some(run)))
-        })?;
+        let run = ctx.install(|| inherit_or_adopt(ctx, Some(self), &intake::read_whole(ctx, rows)?, &layout, bits))?;
         Ok(run.map(|run| Self::of_run(columns, layout, run)))
     }
+}
+
+/// The stored `batches` in buckets, or `None` if they are not in the layout's order. Their `origin` may spare the check.
+pub fn inherit_or_adopt(
+    ctx: &Context,
+    origin: Option<&Table>,
+    batches: &[Batch],
+    layout: &BoundLayout,
+    bits: u32,
+) -> Result<Option<Run>> {
+    let inherited = match origin {
+        Some(origin) if let Some(run) = with_all_rows(origin, batches, layout) => Some(run),
+        Some(origin) if origin.bucket_bits() == bits => with_a_row_each(ctx, origin, batches, layout)?,
+        _ => None,
+    };
+    inherited.map_or_else(|| adopt(ctx, batches, layout, bits, 0..1 << bits), |run| Ok(Some(run)))
 }
 
 /// The stored `batches` as `2^bits` buckets, or `None` if they are not in the layout's order. Rows of buckets
@@ -59,30 +72,11 @@ pub fn adopt(
         require_sortable(batch.rows)?;
         let in_bucket = |found: &Partitions| found.hashes.iter().all(|&hash| bucket_of(hash, bits) == bucket);
         let partitions = find_partitions(&batch, layout)?.filter(in_bucket);
-        partitions.map(|partitions| Bucket::new(batch, partitions).claimed(ctx)).transpose()
+        partitions.map(|partitions| Bucket::new(batch, partitions).keeping_keys(&layout.key)?.claimed(ctx)).transpose()
     };
     let buckets: Option<Vec<Bucket>> =
         by_bucket.into_par_iter().enumerate().map(adopt_bucket).collect::<Result<_>>()?;
     Ok(buckets.map(|buckets| Run::partitioned(bits, buckets)))
-}
-
-/// The `batches` in the partitions of `origin`, if their key and order are that table's very arrays.
-pub fn inherit(origin: &Table, batches: &[Batch], layout: &BoundLayout) -> Option<Run> {
-    let (run, theirs) = (origin.settled_run()?, origin.bound_layout());
-    let same_directions = layout.order.iter().zip(&theirs.order).all(|(a, b)| a.descending == b.descending);
-    if layout.key.len() != theirs.key.len() || layout.order.len() > theirs.order.len() || !same_directions {
-        return None;
-    }
-    let pairs: Vec<(usize, usize)> = layout.columns().into_iter().zip(theirs.columns()).collect();
-    let (model, mut batches) = (batches.first()?, batches.iter());
-    let inherit_bucket = |bucket: &Bucket| {
-        let batch = if bucket.rows() == 0 { model.slice(0..0) } else { batches.next()?.clone() };
-        let shared =
-            |&(ours, theirs): &(usize, usize)| batch.arrays[ours].to_data().ptr_eq(&bucket.arrays()[theirs].to_data());
-        (bucket.rows() == 0 || pairs.iter().all(shared)).then(|| bucket.with_arrays(batch.arrays.clone()))
-    };
-    let buckets = run.buckets.iter().map(inherit_bucket).collect::<Option<_>>()?;
-    batches.next().is_none().then(|| Run::partitioned(run.bits, buckets))
 }
 
 /// A batch in parts by bucket, on the assumption that it is in hash order. `None` if that proves false.

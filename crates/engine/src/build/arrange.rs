@@ -19,6 +19,9 @@ use crate::table::Partitions;
 /// About how much working memory [`arrange`] needs.
 pub const SCRATCH_BYTES_PER_ROW: usize = 40;
 
+/// Of a wide order, so many bits take two radix passes and tell most rows of a partition apart. The others are compared.
+const LEADING_BITS: u32 = 24;
+
 /// How many rows of a huge bucket are asked for its most common hash.
 const SAMPLE_ROWS: usize = 64;
 
@@ -38,19 +41,19 @@ pub fn arrange(hashes: &[u32], shared_bits: u32, arrays: &[ArrayRef], layout: &B
         Some(falls) if falls.count_set_bits() == 0 => None,
         _ => Ordinals::of(arrays, &layout.order)?.filter(|order| !order.codes.is_sorted()),
     };
-    // A few more radix passes beat comparisons, and many do not.
-    let (radix_order, compared_order) = match order {
-        Some(wide) if wide.bits() > 32 => (None, Some(wide)),
-        narrow => (narrow, None),
+    let all_rows = || parallel::from_fn(hashes.len(), |row| row as u32);
+    let by_hash = |rows: Vec<u32>| sort_by_hash(rows, hashes, 32 - shared_bits);
+    let rows = match order {
+        None => by_hash(all_rows()),
+        Some(narrow) if narrow.bits() <= 32 => by_hash(sorted_rows(&narrow)),
+        Some(wide) => {
+            let low_bits = wide.bits() - LEADING_BITS;
+            let leads = parallel::map(&wide.codes, |code| (code >> low_bits) as u32);
+            let mut rows = by_hash(sort_by_keys(all_rows(), &leads, LEADING_BITS));
+            sort_ties(&mut rows, &wide, |a, b| leads[a] == leads[b] && hashes[a] == hashes[b]);
+            rows
+        }
     };
-    let rows = match radix_order {
-        Some(order) => sorted_rows(&order),
-        None => parallel::from_fn(hashes.len(), |row| row as u32),
-    };
-    let mut rows = sort_by_hash(rows, hashes, 32 - shared_bits);
-    if let Some(order) = compared_order {
-        sort_within_hashes(hashes, &order, &mut rows);
-    }
 
     let unsorted_key: Vec<ArrayRef> = layout.key.iter().map(|&column| arrays[column].clone()).collect();
     let grouped = |rows: Vec<u32>| -> Result<Arrangement> {
@@ -89,17 +92,21 @@ fn sort_by_hash(rows: Vec<u32>, hashes: &[u32], bits: u32) -> Vec<u32> {
     join_slices(&Vec::from_iter([below].into_iter().chain(own.iter().map(Vec::as_slice)).chain([above])))
 }
 
-/// Sorts `rows` by `order` wherever they have one hash.
-fn sort_within_hashes(hashes: &[u32], order: &Ordinals, rows: &mut [u32]) {
-    let lengths = rows.chunk_by(|&a, &b| hashes[a as usize] == hashes[b as usize]).map(<[u32]>::len);
-    let mut keyed = parallel::map(rows, |row| wide_entry(order.codes[row as usize], row));
-    let groups = parallel::split_mut(&mut keyed, lengths).filter(|group| group.len() > 1);
+/// Sorts each run of `rows` that `tie` by `order`.
+fn sort_ties(rows: &mut [u32], order: &Ordinals, tie: impl Fn(usize, usize) -> bool + Sync) {
+    let sort = |tied: &mut [u32]| {
+        if tied.len() > 1 {
+            let mut entries = parallel::map(tied, |row| wide_entry(order.codes[row as usize], row));
+            parallel::sort_unstable(&mut entries);
+            tied.iter_mut().zip(entries).for_each(|(row, entry)| *row = entry as u32);
+        }
+    };
+    let tie = |&a: &u32, &b: &u32| tie(a as usize, b as usize);
     if rows.len() <= SPLIT_ROWS {
-        groups.for_each(<[u128]>::sort_unstable);
+        rows.chunk_by_mut(tie).for_each(sort);
     } else {
-        groups.collect::<Vec<_>>().into_par_iter().for_each(parallel::sort_unstable);
+        rows.par_chunk_by_mut(tie).for_each(sort);
     }
-    rows.iter_mut().zip(keyed).for_each(|(row, entry)| *row = entry as u32);
 }
 
 /// The rows with different keys of one hash sorted apart, or `None` if no keys share a hash.

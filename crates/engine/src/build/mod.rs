@@ -2,11 +2,12 @@
 //!
 //! - [`intake`] reads a source into batches in stored form.
 //! - [`shuffle`] sends each row to its bucket by way of [`scatter`], and [`arrange`] groups and sorts inside one.
-//! - [`adopt`] takes rows that are already laid out as they are.
+//! - [`adopt`] takes rows that are already laid out as they are, and [`inherit`] those that share a table's keys.
 //! - [`spread`] does all that on workers.
 
 mod adopt;
 pub mod arrange;
+mod inherit;
 pub mod intake;
 pub mod scatter;
 pub mod shuffle;
@@ -41,10 +42,7 @@ pub fn lay_out(ctx: &Context, source: &dyn Source, layout: &BoundLayout) -> Resu
     let Some(bits) = claimed_bits(source, layout) else { return shuffle::shuffle(ctx, source, layout) };
     let batches = intake::read_whole(ctx, source)?;
     let origin = source.claimed_layout().and_then(|claim| claim.origin);
-    if let Some(run) = origin.and_then(|origin| adopt::inherit(&origin, &batches, layout)) {
-        return Ok(run);
-    }
-    if let Some(run) = adopt::adopt(ctx, &batches, layout, bits, 0..1 << bits)? {
+    if let Some(run) = adopt::inherit_or_adopt(ctx, origin.as_ref(), &batches, layout, bits)? {
         return Ok(run);
     }
     note_disorder(ctx, source);

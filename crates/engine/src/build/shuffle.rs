@@ -119,7 +119,7 @@ fn gather_region(
         let arrays: Vec<ArrayRef> = sort_strands.iter().map(|column| column.join(&stretches)).collect::<Result<_>>()?;
         let Arrangement { rows: order, partitions, key } = arrange(&join_slices(&hashes), bits, &arrays, &sort_layout)?;
         let arrays = [key, take_all(&arrays[layout.key.len()..], &order)?].concat();
-        let bucket = Bucket::new(Batch { rows, arrays }, partitions).claimed(ctx)?;
+        let bucket = Bucket::new(Batch { rows, arrays }, partitions).keeping_keys(&sort_layout.key)?.claimed(ctx)?;
         ctx.budget().claim(&UInt32Array::new(order.clone(), None))?;
         advance(rows, sort_columns.len());
         Ok((bucket, order))

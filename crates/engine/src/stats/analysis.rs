@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Grouping;
 use super::group::Group;
 use super::groups::DenseGroups;
-use super::prefetch::ReadLater;
 use super::result::{brought_home, partitioned_alike, result_bucket, result_columns, result_table, stored_names};
-use crate::arrays::gather::{take, take_all};
+use crate::arrays::gather::take;
 use crate::arrays::sort::require_sortable;
 use crate::column::value_type;
 use crate::partial::{Task, is_on_nodes, slices};
@@ -39,9 +38,8 @@ pub trait Analysis: Serialize + DeserializeOwned + Send + Sync {
     /// The cells of all rows of a variable.
     fn overall(&self, ctx: &Context, all: &Group<'_>) -> Result<Vec<Self::Cell>>;
 
-    /// Those arrays for the rows between each two `starts`, by partition and then by variable. The `key` is read at
-    /// the starts afterwards.
-    fn by_partition(&self, variables: &[ArrayRef], starts: &[u32], key: &ReadLater) -> Vec<ArrayRef>;
+    /// Those arrays for the rows between each two `starts`, by partition and then by variable.
+    fn by_partition(&self, variables: &[ArrayRef], starts: &[u32]) -> Vec<ArrayRef>;
 
     /// The cells of a variable's `slices` in each group.
     fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups) -> Result<ByGroup<Self::Cell>>;
@@ -133,13 +131,10 @@ impl<A: Analysis> Task for Job<A> {
             let (key, variables) = bucket.arrays().split_at(key.len());
             let scratch =
                 (self.reserve_result(ctx, bucket.partitions().len())?, ctx.budget().reserve(8 * bucket.rows())?);
-            let (first_rows, partitions) = (bucket.partitions.first_rows(), bucket.partitions().len());
-            let own =
-                self.analysis.by_partition(variables, &bucket.partitions.starts, &ReadLater::new(key, partitions));
-            let key_rows = if self.rows_per_group() == 1 { first_rows } else { self.repeated(&first_rows) };
-            let mut arrays = take_all(key, &key_rows)?;
-            arrays.push(self.name_of_each_row(&names, partitions)?);
-            arrays.extend(own);
+            let mut arrays: Vec<ArrayRef> =
+                key.iter().map(|key| self.for_each_row(bucket.first_values(key)?)).collect::<Result<_>>()?;
+            arrays.push(self.name_of_each_row(&names, bucket.partitions().len())?);
+            arrays.extend(self.analysis.by_partition(variables, &bucket.partitions.starts));
             drop(scratch);
             progress.advance(bucket.rows());
             result_bucket(ctx, &bucket, arrays, self.rows_per_group())
@@ -224,6 +219,14 @@ impl<A: Analysis> Job<A> {
         let mut repeated = vec![0; groups.len() * self.rows_per_group()];
         repeated.chunks_mut(self.rows_per_group().max(1)).zip(groups).for_each(|(rows, &group)| rows.fill(group));
         repeated.into()
+    }
+
+    /// Each group's value, once for each of its result rows.
+    fn for_each_row(&self, values: ArrayRef) -> Result<ArrayRef> {
+        match self.rows_per_group() {
+            1 => Ok(values),
+            _ => take(&values, &self.repeated(&Vec::from_iter(0..values.len() as u32))),
+        }
     }
 
     /// The result's arrays, by group and then by variable, from its key and each variable's cells.

@@ -44,7 +44,6 @@ pub use statistic::Statistic;
 pub use summary::summarize;
 pub use tally::{Depth, Divisor, Sample, Tallies, Tally, TallySpans, t_quantile};
 
-use crate::arrays::gather::take_all;
 use crate::partial::Task;
 use crate::spread::Registry;
 use crate::{Column, Context, Result, Table};
@@ -95,7 +94,7 @@ impl Task for Sizes {
         let key = table.key_columns()?;
         let columns = result::result_columns(table, key, [Column::new("_Rows_", DataType::Int64)]);
         let buckets = table.scan(key).map(ctx, |bucket| {
-            let mut arrays = take_all(bucket.arrays(), &bucket.partitions.first_rows())?;
+            let mut arrays = bucket.arrays().iter().map(|key| bucket.first_values(key)).collect::<Result<Vec<_>>>()?;
             arrays.push(Arc::new(Int64Array::from_iter_values(bucket.partitions().map(|rows| rows.len() as i64))));
             result::result_bucket(ctx, &bucket, arrays, 1)
         })?;

@@ -13,7 +13,6 @@ use super::analysis::{Analysis, ByGroup, analyze, interleaved};
 use super::group::Group;
 use super::groups::DenseGroups;
 use super::network::{LANES, MAX_LENGTH, ShortLists};
-use super::prefetch::ReadLater;
 use super::select::Selection;
 use crate::arrays::doubles;
 use crate::arrays::numbers::numbers;
@@ -177,7 +176,7 @@ impl Analysis for Percentiles {
         self.of_group(ctx, all, None)
     }
 
-    fn by_partition(&self, variables: &[ArrayRef], starts: &[u32], _: &ReadLater) -> Vec<ArrayRef> {
+    fn by_partition(&self, variables: &[ArrayRef], starts: &[u32]) -> Vec<ArrayRef> {
         let of_variable = |array: &ArrayRef| {
             let values = numbers(array);
             self.of_lists(starts.windows(2).map(|pair| &values[pair[0] as usize..pair[1] as usize]))

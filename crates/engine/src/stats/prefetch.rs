@@ -1,12 +1,5 @@
 //! Asking for memory before it is needed.
 
-use arrow::array::ArrayRef;
-use arrow::buffer::Buffer;
-use arrow::datatypes::DataType;
-
-/// Rows that are on average closer than this share cache lines, which the processor fetches ahead by itself.
-const LEAST_GAP: usize = 4;
-
 /// States of more bytes outgrow the nearer caches, and are asked for so many rows ahead.
 const CACHED_BYTES: usize = 1 << 18;
 const AHEAD: usize = 32;
@@ -32,34 +25,5 @@ pub fn prefetch<T>(items: &[T], at: usize) {
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(at).cast());
-    }
-}
-
-/// Arrays of which some scattered rows are to be read once other work is done. That work can hide the wait for them.
-pub struct ReadLater {
-    /// Each array's values, and the bytes of a row.
-    buffers: Vec<(Buffer, usize)>,
-}
-
-impl ReadLater {
-    /// For so many of the rows of stored arrays.
-    pub fn new(arrays: &[ArrayRef], rows: usize) -> Self {
-        let buffer = |array: &ArrayRef| {
-            let width = match array.data_type() {
-                DataType::Dictionary(codes, _) => codes.primitive_width()?,
-                DataType::Utf8View => size_of::<u128>(),
-                other => other.primitive_width()?,
-            };
-            Some((array.to_data().buffers().first()?.clone(), width))
-        };
-        Self { buffers: arrays.iter().filter(|array| array.len() >= LEAST_GAP * rows).filter_map(buffer).collect() }
-    }
-
-    /// Starts to bring these rows into the cache.
-    #[inline(always)]
-    pub fn prefetch(&self, rows: &[u32]) {
-        for (buffer, width) in &self.buffers {
-            rows.iter().for_each(|&row| prefetch(buffer.as_slice(), row as usize * width));
-        }
     }
 }

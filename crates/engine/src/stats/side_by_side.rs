@@ -7,7 +7,7 @@ use arrow::array::ArrayRef;
 use fearless_simd::{Level, dispatch, f64x4, i64x4, mask64x4, prelude::*};
 
 use super::moments::{Moments, Sums};
-use super::prefetch::{ReadLater, prefetch};
+use super::prefetch::prefetch;
 use super::{Statistic, stretch};
 use crate::arrays::numbers::numbers;
 use crate::parallel;
@@ -27,13 +27,11 @@ const STEP: usize = 4;
 /// How many values ahead memory is asked for. The processor does not foresee reads that leap from list to list.
 const AHEAD: usize = 384;
 
-/// A column for each statistic, with a row for each partition and variable. Partitions lie between two `starts`,
-/// at each of which the `key` is fetched meanwhile.
+/// A column for each statistic, with a row for each partition and variable. Partitions lie between two `starts`.
 pub fn summarize_partitions<const SQUARES: bool>(
     statistics: &[Statistic],
     variables: &[ArrayRef],
     starts: &[u32],
-    key: &ReadLater,
 ) -> Vec<ArrayRef> {
     let partitions = starts.len() - 1;
     let mut columns: Vec<Vec<f64>> =
@@ -43,10 +41,9 @@ pub fn summarize_partitions<const SQUARES: bool>(
         let values = numbers(array);
         for lists in parallel::ranges(0..partitions, BATCH_LISTS) {
             // The sums keep a core busy, and leave memory idle for what is needed next.
-            let meanwhile = |list: usize, first_rows: &[u32]| {
+            let meanwhile = |list: usize| {
                 let row = (lists.start + list) * variables.len() + variable;
                 columns.iter().for_each(|column| prefetch(column, row));
-                key.prefetch(first_rows);
             };
             batch.fill::<SQUARES>(&values, &starts[lists.start..=lists.end], meanwhile);
             for (&statistic, column) in statistics.iter().zip(&mut columns) {
@@ -86,15 +83,14 @@ impl MomentsBatch {
     }
 
     /// Finds the moments of up to [`BATCH_LISTS`] stretches of `values`, none empty, each between two `starts`. They
-    /// have the sum of squares about zero only if `SQUARES`. Every few lists, `meanwhile` is given the number of the
-    /// next and their starts.
-    fn fill<const SQUARES: bool>(&mut self, values: &[f64], starts: &[u32], meanwhile: impl Fn(usize, &[u32])) {
+    /// have the sum of squares about zero only if `SQUARES`. Every few lists, `meanwhile` is given the number of the next.
+    fn fill<const SQUARES: bool>(&mut self, values: &[f64], starts: &[u32], meanwhile: impl Fn(usize)) {
         let lists = starts.len() - 1;
         dispatch!(Level::new(), simd => for first in (0..lists).step_by(LANES) {
             // Each lane may read on past its own list.
             let bounds = starts[first..].first_chunk().filter(|bounds| bounds[LANES] as usize + LONGEST <= values.len());
             if let Some(bounds) = bounds {
-                meanwhile(first, &bounds[..LANES]);
+                meanwhile(first);
                 if self.fill_lanes::<_, SQUARES>(simd, first, values, bounds) {
                     continue;
                 }

@@ -9,7 +9,7 @@ use super::analysis::{Analysis, ByGroup, analyze};
 use super::group::{Group, Pass};
 use super::groups::{Accumulation, Dense, DenseGroups, accumulate};
 use super::moments::{Moments, Sums};
-use super::prefetch::{ReadLater, add_rows};
+use super::prefetch::add_rows;
 use super::side_by_side::summarize_partitions;
 use super::{Grouping, Statistic, stretch};
 use crate::partial::tree;
@@ -137,8 +137,8 @@ impl<const SQUARES: bool> Analysis for Summary<SQUARES> {
         Ok(vec![all.reduce(ctx, &Summing::<SQUARES>)?])
     }
 
-    fn by_partition(&self, variables: &[ArrayRef], starts: &[u32], key: &ReadLater) -> Vec<ArrayRef> {
-        summarize_partitions::<SQUARES>(&self.statistics, variables, starts, key)
+    fn by_partition(&self, variables: &[ArrayRef], starts: &[u32]) -> Vec<ArrayRef> {
+        summarize_partitions::<SQUARES>(&self.statistics, variables, starts)
     }
 
     fn by_group(&self, ctx: &Context, slices: &[ArrayRef], groups: &DenseGroups) -> Result<ByGroup<Moments>> {

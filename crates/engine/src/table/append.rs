@@ -60,7 +60,8 @@ impl Table {
     /// The rows that it shows, as one run in this process.
     fn copied(&self, ctx: &Context) -> Result<Self> {
         let keyed = self.keyed();
-        let buckets = keyed.scan(&keyed.all_columns()).map(ctx, |bucket| bucket.claimed(ctx))?;
+        let scan = keyed.scan(&keyed.all_columns());
+        let buckets = scan.map(ctx, |bucket| bucket.keeping_keys(&keyed.0.bound.key)?.claimed(ctx))?;
         let runs = vec![Arc::new(Run::of(keyed.bucket_bits(), buckets))];
         let merged = Self::of_runs(keyed.columns().to_vec(), keyed.0.bound.clone(), runs);
         Ok(self.with_rule_of_own(merged, self.columns().len()))

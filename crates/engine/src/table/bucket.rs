@@ -1,13 +1,14 @@
 //! A table's unit of work.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::datatypes::SchemaRef;
 
+use super::kept_keys::KeptKey;
 use crate::arrays::cast_strictly;
-use crate::build::intake;
 use crate::{Batch, Context, Result};
 
 /// The bucket that the top `bits` bits of a hash pick.
@@ -74,11 +75,12 @@ pub struct Bucket {
     pub(crate) partitions: Partitions,
     /// The rows that the table shows, if it hides any. A bucket that a scan gives hides none.
     pub(super) shown: Option<BooleanBuffer>,
+    pub(super) kept_keys: Arc<[KeptKey]>,
 }
 
 impl Bucket {
     pub(crate) fn new(batch: Batch, partitions: Partitions) -> Self {
-        Self { batch, partitions, shown: None }
+        Self { batch, partitions, shown: None, kept_keys: Arc::default() }
     }
 
     /// The number of rows.
@@ -127,6 +129,7 @@ impl Bucket {
             batch: Batch { rows: self.rows(), arrays },
             partitions: self.partitions.clone(),
             shown: self.shown.clone(),
+            kept_keys: self.kept_keys.clone(),
         }
     }
 
@@ -142,14 +145,20 @@ impl Bucket {
             if rows.start == 0 { starts } else { starts.iter().map(|start| start - rows.start as u32).collect() };
         let hashes = self.partitions.hashes.slice(partitions.start, partitions.len());
         let shown = self.shown.as_ref().map(|shown| shown.slice(rows.start, rows.len()));
-        Self { batch: self.batch.slice(rows), partitions: Partitions { starts, hashes }, shown }
+        let batch = self.batch.slice(rows);
+        let kept_keys = self.kept_keys_of_slices(&batch.arrays, partitions.start, partitions.len());
+        Self { batch, partitions: Partitions { starts, hashes }, shown, kept_keys }
+    }
+
+    /// Its columns, and what it keeps of its keys.
+    pub(super) fn held_arrays(&self) -> impl Iterator<Item = &ArrayRef> {
+        self.arrays().iter().chain(self.kept_keys.iter().map(|kept| &kept.values))
     }
 
     /// Counts the bucket against the budget.
     pub(crate) fn claimed(self, ctx: &Context) -> Result<Self> {
-        for index in [&self.partitions.starts, &self.partitions.hashes] {
-            ctx.budget().claim(&UInt32Array::new(index.clone(), None))?;
-        }
-        Ok(Self { batch: intake::claimed(ctx, self.batch)?, ..self })
+        let index = |own: &ScalarBuffer<u32>| Arc::new(UInt32Array::new(own.clone(), None)) as ArrayRef;
+        let index = [index(&self.partitions.starts), index(&self.partitions.hashes)];
+        ctx.budget().claim_all(index.iter().chain(self.held_arrays())).map(|()| self)
     }
 }

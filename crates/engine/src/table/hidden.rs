@@ -78,7 +78,7 @@ impl Table {
     pub(super) fn hides_rows(&self) -> bool {
         match self.placement() {
             Some(placement) => placement.map.hides_rows,
-            None => self.stored_buckets().any(|bucket| bucket.shown.is_some()),
+            None => self.0.runs.iter().any(|run| run.hides_rows),
         }
     }
 
@@ -101,7 +101,7 @@ impl Table {
         let keeps_empty = keyed.layout().is_partitioned() || ctx.node().is_some();
         let gather = |bucket: &Bucket| {
             ctx.check()?;
-            bucket.clone().gathered()?.claimed(ctx)
+            bucket.clone().gathered()?.keeping_keys(&keyed.0.bound.key)?.claimed(ctx)
         };
         let compact = |run: &Arc<Run>| {
             let mut buckets = parallel::try_map_in_order(run.buckets.iter().collect(), gather)?;

@@ -64,15 +64,16 @@ impl Table {
         rule: Option<Arc<dyn KeyRule>>,
         derivation: Option<Arc<dyn Derivation>>,
     ) -> Result<Self> {
+        let bound = image.layout.bind(&image.columns)?;
         let bucket = |BucketImage { batch, partitions, shown }| {
             let partitions = partitions.map_or_else(Partitions::none, |[starts, hashes]| Partitions { starts, hashes });
-            Bucket { shown, ..Bucket::new(batch, partitions) }.claimed(ctx)
+            Bucket { shown, ..Bucket::new(batch, partitions) }.keeping_keys(&bound.key)?.claimed(ctx)
         };
         let run = |(bits, buckets): (u32, Vec<BucketImage>)| {
             Ok(Arc::new(Run::of(bits, buckets.into_iter().map(bucket).collect::<Result<_>>()?)))
         };
-        let (bound, runs) = (image.layout.bind(&image.columns)?, image.runs.into_iter().map(run));
-        let keyed = Self::of_runs(image.columns, bound, runs.collect::<Result<_>>()?);
+        let runs = image.runs.into_iter().map(run).collect::<Result<_>>()?;
+        let keyed = Self::of_runs(image.columns, bound, runs);
         let table = rule.map_or(keyed.clone(), |rule| keyed.under_rule(rule, image.shown_columns));
         Ok(table.kept_up(image.marked_rows, derivation))
     }

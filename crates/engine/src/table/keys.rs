@@ -13,8 +13,7 @@ use crate::arrays::changes::run_starts;
 use crate::arrays::gather::{concat, take_all};
 use crate::arrays::hash::{hash_key, hashed_words};
 use crate::arrays::numbers::numbers;
-use crate::arrays::text::Text;
-use crate::arrays::{cast_strictly, store};
+use crate::arrays::{cast_strictly, missing_rows, store};
 use crate::column::value_type;
 use crate::{Batch, Column, Context, Error, Kind, Result};
 
@@ -79,8 +78,8 @@ impl Table {
         }
         let buckets = self.scan(&self.all_columns()).map(ctx, |bucket| {
             let mut missing = vec![false; bucket.partitions().len()];
-            for key in take_all(&bucket.batch.columns(columns), &bucket.partitions.first_rows())? {
-                missing.iter_mut().zip(missing_rows(&key)).for_each(|(any, this)| *any |= this);
+            for key in bucket.batch.columns(columns) {
+                missing_rows(&bucket.first_values(&key)?).set_indices().for_each(|partition| missing[partition] = true);
             }
             if missing.contains(&true) { without_partitions(&bucket, &missing)? } else { bucket }.claimed(ctx)
         })?;
@@ -93,14 +92,6 @@ impl Table {
 
     fn with_buckets(&self, bits: u32, buckets: Vec<Bucket>) -> Self {
         Self::of_runs(self.columns().to_vec(), self.0.bound.clone(), vec![Arc::new(Run::partitioned(bits, buckets))])
-    }
-}
-
-fn missing_rows(array: &dyn Array) -> Vec<bool> {
-    match (Text::of(array), Kind::of(array.data_type())) {
-        (Some(text), _) => (0..array.len()).map(|row| text.key(row).is_empty()).collect(),
-        (_, Kind::Number) => numbers(array).iter().map(|value| value.is_nan()).collect(),
-        _ => (0..array.len()).map(|row| array.is_null(row)).collect(),
     }
 }
 

@@ -7,6 +7,7 @@ mod digits;
 mod edit;
 mod hidden;
 mod image;
+mod kept_keys;
 mod keys;
 mod merge;
 mod rule;
@@ -166,7 +167,7 @@ impl Table {
             return self.holdings().iter().map(|holding| holding.bytes).sum();
         }
         let partitions: usize = self.stored_buckets().map(|bucket| bucket.partitions().len()).sum();
-        8 * partitions + bytes_held(self.stored_buckets().flat_map(Bucket::arrays))
+        8 * partitions + bytes_held(self.stored_buckets().flat_map(Bucket::held_arrays))
     }
 
     /// The columns as an Arrow schema, in their source types.

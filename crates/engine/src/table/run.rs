@@ -16,6 +16,7 @@ pub struct Run {
     pub buckets: Vec<Bucket>,
     /// How many rows the buckets show.
     pub rows: usize,
+    pub hides_rows: bool,
 }
 
 impl Run {
@@ -33,16 +34,12 @@ impl Run {
     }
 
     pub fn of(bits: u32, buckets: Vec<Bucket>) -> Self {
-        Self { bits, rows: buckets.iter().map(Bucket::shown_rows).sum(), buckets }
+        let hides_rows = buckets.iter().any(|bucket| bucket.shown.is_some());
+        Self { bits, rows: buckets.iter().map(Bucket::shown_rows).sum(), hides_rows, buckets }
     }
 
     pub fn unpartitioned(batches: Vec<Batch>) -> Self {
-        let rows = batches.iter().map(|batch| batch.rows).sum();
-        Self {
-            bits: 0,
-            buckets: batches.into_iter().map(|batch| Bucket::new(batch, Partitions::none())).collect(),
-            rows,
-        }
+        Self::of(0, batches.into_iter().map(|batch| Bucket::new(batch, Partitions::none())).collect())
     }
 
     /// The buckets that may hold these hashes, each with the numbers of its partitions that do.

@@ -217,3 +217,37 @@ fn layouts_that_cannot_be_are_refused() {
     assert!(error(&[], &["account"]).contains("needs a partition key"));
     assert!(error(&["list"], &[]).contains("cannot group or order"));
 }
+
+#[test]
+fn close_doubles_beside_an_outlier_are_ordered_with_ties_as_they_came() {
+    let (ctx, rows) = (context(2), 3000);
+    let x = |row: i64| if row == 0 { -1e300 } else { 2e9 + (row * 7919 % 501) as f64 / 1024.0 };
+    let k = integers((0..rows).map(|row| row % 7));
+    let table =
+        build(&ctx, vec![("k", k), ("x", doubles((0..rows).map(x))), ("id", integers(0..rows))], &["k"], &["-x"]);
+    let ids = integers_of(&all_rows(&ctx, &table), "id");
+    let partitions: Vec<&[i64]> = ids.chunk_by(|a, b| a % 7 == b % 7).collect();
+    assert_eq!(partitions.len(), 7);
+    assert!(partitions.iter().all(|ids| ids.is_sorted_by_key(|&id| (-x(id), id))));
+}
+
+#[test]
+fn rows_that_are_taken_of_a_key_are_those_rows() {
+    let (ctx, rows) = (context(2), 0..40_000);
+    let zero = |row: i64| if row < 20_000 { 0.0 } else { -0.0 };
+    let k = doubles(rows.clone().map(|row| if row % 1000 == 0 { zero(row) } else { (row % 1000) as f64 }));
+    let table = build(&ctx, vec![("k", k), ("t", integers(rows.map(|row| row % 1000)))], &["k"], &[]);
+    let by_integer = Table::build(&ctx, &*table.source("it"), &layout(&["t"], &[])).unwrap();
+    for table in [by_integer.cut_finer(&ctx, 3).unwrap(), by_integer, table.cut_finer(&ctx, 3).unwrap(), table] {
+        let check = |bucket: Bucket| {
+            let picks: [fn(std::ops::Range<usize>) -> usize; 3] =
+                [|rows| rows.start, |rows| rows.end - 1, |rows| rows.start / 2];
+            for (pick, array) in picks.iter().flat_map(|pick| bucket.arrays().iter().map(move |array| (pick, array))) {
+                let rows = bucket.partitions().map(|rows| pick(rows) as u32).collect();
+                assert_eq!(&bucket.take(array, &rows)?, &kernels::take(array, &rows)?);
+            }
+            Ok(())
+        };
+        table.scan(&[1, 0]).map(&ctx, check).unwrap();
+    }
+}

@@ -122,6 +122,7 @@ impl<'a> Reading<'a> {
     /// A piece's windows, none of which is empty. Call on the context's threads.
     pub fn load(&self, ctx: &Context, piece: usize) -> Result<Vec<Window>> {
         ctx.check()?;
+        let mut whole_bucket = None;
         let mixes = match &self.pieces[piece].rows {
             &Rows::Stored { input, piece, first_row } => self.read_piece(ctx, input, piece, first_row)?,
             Rows::Grouped { bucket, rows, level_after } => {
@@ -135,19 +136,15 @@ impl<'a> Reading<'a> {
             &Rows::Bucket { bucket, bits, key } => {
                 let buckets =
                     self.inputs.iter().filter_map(|input| Some(input.scan(usize::MAX)?.read_aligned(bucket, bits)));
-                match &buckets.collect::<Result<Vec<_>, _>>()?[..] {
-                    [only] => vec![(
-                        Mix::single(0, only.batch().clone(), 0),
-                        Some(order::levels_in_partitions(only, key..self.keys())?),
-                    )],
-                    several => vec![(
-                        Mix::new(
-                            self.reader,
-                            several.iter().map(|bucket| bucket.batch().clone()).collect(),
-                            Some(key),
-                        )?,
-                        None,
-                    )],
+                match <[_; 1]>::try_from(buckets.collect::<Result<Vec<_>, _>>()?) {
+                    Ok([only]) => {
+                        let levels = order::levels_in_partitions(&only, key..self.keys())?;
+                        vec![(Mix::single(0, whole_bucket.insert(only).batch().clone(), 0), Some(levels))]
+                    }
+                    Err(several) => {
+                        let batches = several.iter().map(|bucket| bucket.batch().clone()).collect();
+                        vec![(Mix::new(self.reader, batches, Some(key))?, None)]
+                    }
                 }
             }
             Rows::Ranges { ranges, hashed } => {
@@ -170,7 +167,9 @@ impl<'a> Reading<'a> {
         let mut reads = self.pieces[piece].reads_before;
         let window = |(mix, levels): (Mix, _)| {
             reads += mix.rows();
-            Window::new(ctx, self, &mix, levels, is_counted.then_some(reads - mix.rows()))
+            let mut window = Window::new(ctx, self, &mix, levels, is_counted.then_some(reads - mix.rows()))?;
+            window.bucket = whole_bucket.take();
+            Ok(window)
         };
         mixes.map(window).collect()
     }

@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, AsArray, StringViewArray, new_null_array};
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::{DataType, Float64Type, Int64Type, UInt64Type};
 use maser_engine::kernels::{Intake, Text, claimed, concat, doubles, look_up, numbers, take, trimmed};
-use maser_engine::{Batch, Column, Context, Kind, Reservation};
+use maser_engine::{Batch, Bucket, Column, Context, Kind, Reservation};
 use maser_syntax::tree::step::ReadKind;
 
 use super::combine::{Mix, NO_ROW};
@@ -24,6 +24,8 @@ pub struct Window {
     pub reads_before: Option<usize>,
     /// For each row and for the end, the first BY variable that differs from the row before; empty without BY.
     pub levels: ScalarBuffer<u8>,
+    /// The bucket that has just these rows, if there is one.
+    pub(super) bucket: Option<Bucket>,
     feeds: Vec<Supplied>,
     _feeds_memory: Reservation,
 }
@@ -63,7 +65,13 @@ impl Window {
             given => given.unwrap_or_else(|| Vec::new().into()),
         };
         let feeds = reader.feeds.iter().map(|feed| gatherer.supply(feed, &batch)).collect::<Result<_>>()?;
-        Ok(Self { batch, reads_before, levels, feeds, _feeds_memory: feeds_memory })
+        Ok(Self { batch, reads_before, levels, bucket: None, feeds, _feeds_memory: feeds_memory })
+    }
+
+    /// Some rows of the column at this position.
+    pub fn take(&self, column: usize, rows: &ScalarBuffer<u32>) -> Result<ArrayRef> {
+        let array = &self.batch.arrays[column];
+        Ok(self.bucket.as_ref().map_or_else(|| take(array, rows), |bucket| bucket.take(array, rows))?)
     }
 
     /// Whether the compiled code gets an integer that no double holds.

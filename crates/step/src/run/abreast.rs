@@ -38,19 +38,22 @@ impl Stretches {
     /// The rows that some records say are written, in ascending order, and for each the position of its record
     /// plus the number of its stretch.
     fn written_rows(&self, log: &[u64], record_words: usize) -> (Vec<u32>, Vec<usize>) {
-        let mut records = vec![0; log.len() / record_words];
-        let (mut rows, mut positions) = (Vec::with_capacity(2 * records.len()), Vec::with_capacity(2 * records.len()));
-        for (stretch, pair) in self.bounds.windows(2).enumerate() {
-            // Without a branch, which could not be predicted.
-            let mut count = 0;
-            for (number, words) in log.chunks_exact(record_words).enumerate() {
-                records[count] = number * record_words;
-                count += (words[record::WRITERS] >> stretch & 1) as usize;
+        let (records, stretches) = (log.chunks_exact(record_words), self.bounds.windows(2));
+        // For each stretch, the step and the number of each record in which it writes.
+        let mut writes: Vec<Vec<(u32, u32)>> = stretches.clone().map(|_| Vec::with_capacity(records.len())).collect();
+        for (number, words) in (0..).zip(records) {
+            let mut writers = words[record::WRITERS];
+            while writers != 0 {
+                writes[writers.trailing_zeros() as usize].push((words[record::STEP] as u32, number));
+                writers &= writers - 1;
             }
-            let row_of = |start: &usize| pair[0] + log[start + record::STEP] as usize;
-            let own = &records[..records[..count].partition_point(|start| row_of(start) < pair[1])];
-            rows.extend(own.iter().map(|start| row_of(start) as u32));
-            positions.extend(own.iter().map(|start| start + stretch));
+        }
+        let count = writes.iter().map(Vec::len).sum();
+        let (mut rows, mut positions) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        for (stretch, (pair, writes)) in stretches.zip(&writes).enumerate() {
+            let own = &writes[..writes.partition_point(|&(step, _)| (step as usize) < pair[1] - pair[0])];
+            rows.extend(own.iter().map(|&(step, _)| pair[0] as u32 + step));
+            positions.extend(own.iter().map(|&(_, number)| number as usize * record_words + stretch));
         }
         (rows, positions)
     }

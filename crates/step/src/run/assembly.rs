@@ -3,12 +3,12 @@
 use arrow::array::ArrayRef;
 use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use cranelift_codegen::entity::EntityRef;
-use maser_engine::kernels::{doubles, from_codes, take};
-use maser_engine::{Batch, Column};
+use maser_engine::Column;
+use maser_engine::kernels::{doubles, from_codes};
 
 use crate::Result;
 use crate::frame::{Carrier, Lane, OutputColumn, OutputPlan};
-use crate::read::{NO_ROW, is_identity, pick};
+use crate::read::{NO_ROW, Window, is_identity, pick};
 
 pub enum LaneValues {
     Numbers(Vec<f64>),
@@ -20,15 +20,15 @@ pub struct Assembly<'a> {
     lanes: Vec<LaneValues>,
     /// For each lane of row numbers: those, whether they are all the window's rows, and whether none is absent.
     rows: Vec<Option<(ScalarBuffer<u32>, bool, bool)>>,
-    windows: &'a [Option<&'a Batch>],
+    windows: &'a [Option<&'a Window>],
     pub remainders: Vec<(usize, ArrayRef)>,
 }
 
 impl<'a> Assembly<'a> {
-    pub fn new(mut lanes: Vec<LaneValues>, plan: &OutputPlan, windows: &'a [Option<&'a Batch>]) -> Self {
+    pub fn new(mut lanes: Vec<LaneValues>, plan: &OutputPlan, windows: &'a [Option<&'a Window>]) -> Self {
         let rows = |(values, lane): (&mut LaneValues, &Lane)| {
             let (LaneValues::Rows(rows), Lane::Row(reader)) = (values, lane) else { return None };
-            let is_whole = is_identity(rows, windows[reader.index()].map_or(0, |window| window.rows));
+            let is_whole = is_identity(rows, windows[reader.index()].map_or(0, |window| window.batch.rows));
             let are_present = is_whole || !rows.contains(&NO_ROW);
             Some((std::mem::take(rows).into(), is_whole, are_present))
         };
@@ -59,10 +59,11 @@ impl<'a> Assembly<'a> {
                 Ok(from_codes(std::mem::take(codes), nulls, entries.clone()))
             }
             OutputColumn::Carried { ref sources, last_reader: None } => {
-                match (self.array(&sources[0]), self.rows_of(&sources[0])) {
-                    (Some(array), (_, true, _)) => Ok(array),
-                    (Some(array), (rows, _, true)) => Ok(take(&array, rows)?),
-                    (array, (rows, ..)) => pick(column, array.into_iter().collect(), rows),
+                let source = &sources[0];
+                match (self.windows[source.reader.index()], self.rows_of(source)) {
+                    (Some(window), (_, true, _)) => Ok(window.batch.arrays[source.column].clone()),
+                    (Some(window), (rows, _, true)) => window.take(source.column, rows),
+                    (_, (rows, ..)) => pick(column, self.array(source).into_iter().collect(), rows),
                 }
             }
             OutputColumn::Carried { ref sources, last_reader: Some(lane) } => self.last_read(column, sources, lane),
@@ -71,7 +72,7 @@ impl<'a> Assembly<'a> {
     }
 
     fn array(&self, source: &Carrier) -> Option<ArrayRef> {
-        self.windows[source.reader.index()].map(|window| window.arrays[source.column].clone())
+        self.windows[source.reader.index()].map(|window| window.batch.arrays[source.column].clone())
     }
 
     fn rows_of(&self, source: &Carrier) -> &(ScalarBuffer<u32>, bool, bool) {

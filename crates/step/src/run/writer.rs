@@ -123,8 +123,7 @@ impl<'a> Writer<'a> {
         self.text_bytes = 0;
         let texts: Vec<ArrayRef> =
             self.texts.iter_mut().map(|builder| Arc::new(builder.finish()) as ArrayRef).collect();
-        let windows: Vec<Option<&Batch>> =
-            cursors.iter().map(|cursor| cursor.current.as_ref().map(|window| &window.batch)).collect();
+        let windows: Vec<_> = cursors.iter().map(|cursor| cursor.current.as_ref()).collect();
         let (ctx, shape, plan, first_row) = (self.executable.ctx, self.shape, self.plan, self.first_row);
         let written = ctx.install(|| {
             let mut assembly = Assembly::new(lanes, plan, &windows);
@@ -135,7 +134,7 @@ impl<'a> Writer<'a> {
                         .arrays
                         .remove(0)),
                     OutputColumn::Shared(column) => {
-                        let array = &windows[0].expect("a row was read").arrays[*column];
+                        let array = &windows[0].expect("a row was read").batch.arrays[*column];
                         Ok(if rows == array.len() { array.clone() } else { array.slice(first_row, rows) })
                     }
                     _ => assembly.column(position, column, from),

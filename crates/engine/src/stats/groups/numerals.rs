@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Int32Array, StringViewArray, StringViewBuilder};
 use arrow::datatypes::Int32Type;
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use crate::{Context, Result, parallel};
@@ -60,17 +61,33 @@ impl Numerals {
     pub fn numbers(&self, ctx: &Context, slices: &[ArrayRef]) -> Result<Vec<ArrayRef>> {
         let of_slice = |array: &ArrayRef| {
             ctx.check()?;
-            let mut numbers = vec![0; array.len()];
-            for (numbers, views) in numbers.chunks_mut(BLOCK_ROWS).zip(views(array.as_string_view()).chunks(BLOCK_ROWS))
-            {
-                for (place, &weight) in self.weights.iter().enumerate().filter(|(_, weight)| **weight > 0) {
-                    add_digits(numbers, views, place, self.lowest[place], weight);
-                }
+            let mut numbers = Vec::with_capacity(array.len());
+            for views in views(array.as_string_view()).chunks(BLOCK_ROWS) {
+                let start = numbers.len();
+                numbers.resize(start + views.len(), 0);
+                dispatch!(Level::new(), _ => self.add_digits(&mut numbers[start..], views));
             }
             let numbers: ArrayRef = Arc::new(Int32Array::new(numbers.into(), array.nulls().cloned()));
             ctx.budget().claim(&numbers).map(|()| numbers)
         };
         parallel::try_map_in_order(slices.iter().collect(), of_slice)
+    }
+
+    /// Adds each view's digits to its number, four at a time. The view under a null may be anything, and so may that.
+    #[inline(always)]
+    fn add_digits(&self, numbers: &mut [i32], views: &[View]) {
+        let mut words = [0; BLOCK_ROWS];
+        for (word, &weights) in self.weights.as_chunks::<4>().0.iter().enumerate().filter(|(_, own)| **own != [0; 4]) {
+            let word_of = |view: &View| u32::from_le_bytes(view.as_chunks().0[word]);
+            // No byte is below the lowest, so none borrows from the next.
+            let lowest = word_of(&self.lowest);
+            words.iter_mut().zip(views).for_each(|(digits, view)| *digits = word_of(view));
+            for (number, word) in numbers.iter_mut().zip(&words) {
+                let term =
+                    |place: usize| (word.wrapping_sub(lowest) >> (8 * place) & 0xff).wrapping_mul(weights[place]);
+                *number = (0..4).map(term).fold(*number, i32::wrapping_add_unsigned);
+            }
+        }
     }
 
     /// The texts of some of those integers.
@@ -119,12 +136,4 @@ fn bounds_of(views: &[View]) -> Bounds {
 
 fn join(a: Bounds, b: Bounds) -> Bounds {
     [std::array::from_fn(|at| a[0][at].min(b[0][at])), std::array::from_fn(|at| a[1][at].max(b[1][at]))]
-}
-
-/// Adds a digit of each view to its number. The view under a null may be anything, and so may that.
-#[inline(never)]
-fn add_digits(numbers: &mut [i32], views: &[View], place: usize, lowest: u8, weight: u32) {
-    for (number, view) in numbers.iter_mut().zip(views) {
-        *number = number.wrapping_add(i32::from(view[place].wrapping_sub(lowest)).wrapping_mul(weight as i32));
-    }
 }

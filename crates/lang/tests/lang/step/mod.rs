@@ -6,6 +6,7 @@ mod expressions;
 mod failures;
 mod language;
 mod memory;
+mod one_row_each;
 mod parallel;
 mod pitfalls;
 mod schedules;
