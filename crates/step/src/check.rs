@@ -15,7 +15,7 @@ use crate::{Error, Host, Opened, Result, Settings};
 
 /// The first fault that the step has whatever its tables hold.
 pub fn check(step: &Step, settings: &Settings) -> Option<maser_syntax::Error> {
-    let mut host = StandIn { columns: by_columns(step), was_asked: false };
+    let mut host = StandIn::new(by_columns(step));
     let Err(Error::Program(fault)) =
         stacker::grow(COMPILER_STACK, || bind(None, step, Dialect::Step, settings, &mut host).map(drop))
     else {
@@ -42,9 +42,15 @@ fn by_columns(step: &Step) -> Vec<Column> {
 }
 
 /// Gives an empty table for any that is asked for.
-struct StandIn {
+pub(crate) struct StandIn {
     columns: Vec<Column>,
     was_asked: bool,
+}
+
+impl StandIn {
+    pub fn new(columns: Vec<Column>) -> Self {
+        Self { columns, was_asked: false }
+    }
 }
 
 impl Host for StandIn {

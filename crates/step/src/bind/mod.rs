@@ -181,6 +181,7 @@ impl<'a> Binder<'a> {
             sites: PrimaryMap::new(),
             top,
             reads_files: false,
+            counts_iterations: false,
             opened: inputs.opened.clone(),
             automatic: Automatic { iterations: unset, error: unset, thread: unset, threads: unset },
         };
@@ -287,7 +288,8 @@ impl<'a> Binder<'a> {
         let row = self.names["_n_"];
         // For a step that reads a file, this count is the row that an error names.
         self.program.variables[iterations].usage.addressed = self.program.reads_files;
-        if self.program.variables[row].is_live() || self.program.reads_files {
+        self.program.counts_iterations = self.program.variables[row].is_live() || self.program.reads_files;
+        if self.program.counts_iterations {
             self.set(iterations, one_more);
             self.set(row, Expr::variable(iterations));
         }

@@ -28,7 +28,7 @@ use cranelift_frontend::FunctionBuilder;
 use cranelift_module::Module;
 use maser_engine::Context;
 
-pub use abreast::{Abreast, record};
+pub use abreast::{Abreast, MOST_STRETCHES, StepLevels, record};
 pub use calls::{CompiledCall, Shape};
 pub use code::Code;
 

@@ -42,6 +42,8 @@ pub struct Program {
     pub automatic: Automatic,
     /// Whether it has an INPUT statement.
     pub reads_files: bool,
+    /// Whether it keeps [`Automatic::iterations`] up.
+    pub counts_iterations: bool,
     /// What the host gave for each item of the read statements.
     pub opened: Vec<Vec<Opened>>,
 }

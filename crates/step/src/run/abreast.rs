@@ -1,10 +1,11 @@
 //! Running a window as several stretches at once, each of which starts afresh as a task may.
 
 use cranelift_codegen::entity::EntityRef;
+use fearless_simd::{Level, dispatch};
 
 use super::machine::Machine;
 use crate::Result;
-use crate::codegen::record;
+use crate::codegen::{MOST_STRETCHES, StepLevels, record};
 use crate::frame::writing;
 use crate::read::Window;
 
@@ -33,6 +34,20 @@ impl Stretches {
         bounds[..count].iter_mut().for_each(|start| *start = last_start.min(*start));
         let steps = end - last_start;
         (steps > 0 && steps * count <= 2 * end).then_some(Self { bounds, steps })
+    }
+
+    /// The window's BY levels by step. That takes far less time here than a byte at a time in the compiled loop.
+    fn levels_by_step(&self, levels: &[u8]) -> Vec<StepLevels> {
+        let (starts, count) = (&self.bounds[..self.bounds.len() - 1], self.steps + 1);
+        let own: [&[u8]; MOST_STRETCHES] = std::array::from_fn(|stretch| &levels[starts[stretch % starts.len()]..]);
+        let mut by_step = vec![[0; 8]; count];
+        dispatch!(Level::new(), _ => {
+            let own = own.map(|levels| &levels[..count]);
+            for (step, all) in by_step[..count].iter_mut().enumerate() {
+                *all = own.iter().rev().fold(0, |word, levels| word << 8 | u64::from(levels[step])).to_le_bytes();
+            }
+        });
+        by_step
     }
 
     /// The rows that some records say are written, in ascending order, and for each the position of its record
@@ -72,17 +87,21 @@ impl Machine<'_, '_> {
         }
         let Some(stretches) = Stretches::of(window, abreast.stretches, abreast.cut_level) else { return Ok(0) };
         let sizes = abreast.logged.iter().map(|(_, record_words)| stretches.steps * record_words);
-        // The step's own function needs no logs.
-        let Ok(_logs_memory) = self.executable.ctx.budget().reserve(8 * sizes.clone().sum::<usize>()) else {
+        // The step's own function needs no such memory.
+        let Ok(_scratch) = self.executable.ctx.budget().reserve(8 * (sizes.clone().sum::<usize>() + stretches.steps))
+        else {
             return Ok(0);
         };
+        let levels = if abreast.reads_levels { stretches.levels_by_step(&window.levels) } else { Vec::new() };
         self.writers.iter_mut().try_for_each(|writer| writer.make_room(&self.frame, &self.cursors))?;
         let mut logs: Vec<Vec<u64>> = sizes.map(Vec::with_capacity).collect();
         let mut ends: Vec<*mut u64> = logs.iter_mut().map(Vec::as_mut_ptr).collect();
         let Stretches { ref bounds, steps } = stretches;
         // SAFETY: the frame points at the window, and at lanes with room for all its rows. There is a start for each
-        // stretch, none reaches the window's last row, and each log has room for a record in each step.
-        if !unsafe { (abreast.entry)(self.frame.address(), bounds.as_ptr(), steps, ends.as_mut_ptr()) } {
+        // stretch, none reaches the window's last row, each log has room for a record in each step, and the levels
+        // are there if they are read.
+        if !unsafe { (abreast.entry)(self.frame.address(), bounds.as_ptr(), steps, ends.as_mut_ptr(), levels.as_ptr()) }
+        {
             return Ok(0);
         }
         let done = bounds[abreast.stretches];

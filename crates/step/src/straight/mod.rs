@@ -6,6 +6,8 @@
 
 mod expressions;
 mod graph;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,6 +38,13 @@ pub struct Straight {
     pub cut_level: Option<u8>,
 }
 
+impl Straight {
+    /// Whether it needs to know where BY groups change.
+    pub fn reads_levels(&self) -> bool {
+        self.nodes.values().any(|node| matches!(node, Node::Change { .. }))
+    }
+}
+
 /// What an iteration writes to one output.
 pub struct Row {
     /// The mask of the rows that are written, unless the lanes are complete with a value for every row.
@@ -64,7 +73,7 @@ pub fn straighten(program: &Program, layout: &FrameLayout, schedule: &Schedule) 
         return None;
     }
     // The step's own function would not count the rows that it skips, even if only it looks at `_N_`.
-    if program.variables[program.automatic.iterations].usage.assigned {
+    if program.counts_iterations {
         return None;
     }
     let mut straightener = Straightener {

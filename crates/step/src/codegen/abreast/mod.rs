@@ -28,14 +28,25 @@ const MOST_VECTORS: usize = 3;
 const MOST_STREAMS: usize = 18;
 const MOST_CARRIED: usize = 12;
 
+pub const MOST_STRETCHES: usize = 2 * MOST_VECTORS;
+
 /// Runs `steps` rows from each of `starts`, the first of which is 0, and says whether it met no trouble. The window
 /// must have a row after each of those.
 ///
 /// It reads the frame's window, and stores each row's values at that row's own position in the frame's lanes. An
 /// output that has a condition gets [records](record) instead, from the next address in `logs`, which is moved past
-/// them. There must be room for one in each step.
-pub type Entry =
-    unsafe extern "C" fn(frame: *const u64, starts: *const usize, steps: usize, logs: *mut *mut u64) -> bool;
+/// them. There must be room for one in each step. If it [reads](Abreast::reads_levels) `levels`, they must have a
+/// word for each step and one more.
+pub type Entry = unsafe extern "C" fn(
+    frame: *const u64,
+    starts: *const usize,
+    steps: usize,
+    logs: *mut *mut u64,
+    levels: *const StepLevels,
+) -> bool;
+
+/// For each stretch, the BY level before its row in one step.
+pub type StepLevels = [u8; 8];
 
 /// The words that tell of a step in which some stretch writes a row.
 pub mod record {
@@ -55,6 +66,7 @@ pub struct Abreast {
     /// The outputs that have a condition, each with the words in its records.
     pub logged: Vec<(OutputId, usize)>,
     pub cut_level: Option<u8>,
+    pub reads_levels: bool,
 }
 
 pub fn compile(ctx: &Context, straight: &Straight, layout: &FrameLayout) -> Result<(Code, Abreast)> {
@@ -71,7 +83,8 @@ pub fn compile(ctx: &Context, straight: &Straight, layout: &FrameLayout) -> Resu
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code.finish(function)?) };
     let logged = straight.outputs.iter().filter(|(_, row)| row.condition.is_some());
     let logged = logged.map(|(id, row)| (id, record::value(row.values().count(), 2 * vectors))).collect();
-    Ok((code, Abreast { entry, stretches: 2 * vectors, logged, cut_level: straight.cut_level }))
+    let (cut_level, reads_levels) = (straight.cut_level, straight.reads_levels());
+    Ok((code, Abreast { entry, stretches: 2 * vectors, logged, cut_level, reads_levels }))
 }
 
 struct Emitter<'a, 'f> {
@@ -83,6 +96,7 @@ struct Emitter<'a, 'f> {
     starts: Value,
     steps: Value,
     logs: Value,
+    levels: Value,
 }
 
 /// What one vector is computed from in a step.
@@ -90,8 +104,8 @@ struct Pair<'a> {
     number: usize,
     rows: &'a [Value],
     carried: &'a BTreeMap<VariableId, Variable>,
-    /// A byte for each stretch: the BY level before its row, and that after it.
-    levels: [Value; 2],
+    /// The [`StepLevels`] before the rows, and then those after them.
+    levels: Value,
 }
 
 /// An output that has a condition.
@@ -106,21 +120,19 @@ struct Log<'a> {
 
 impl<'a, 'f> Emitter<'a, 'f> {
     fn new(builder: &'a mut FunctionBuilder<'f>, straight: &'a Straight, layout: &'a FrameLayout) -> Self {
-        builder.func.signature.params = vec![AbiParam::new(I64); 4];
+        builder.func.signature.params = vec![AbiParam::new(I64); 5];
         builder.func.signature.returns = vec![AbiParam::new(I8).uext()];
         let entry = builder.create_block();
         builder.append_block_params_for_function_params(entry);
         builder.switch_to_block(entry);
-        let &[frame, starts, steps, logs] = builder.block_params(entry) else { unreachable!("it has four") };
-        Self { builder, straight, layout, frame, starts, steps, logs }
+        let &[frame, starts, steps, logs, levels] = builder.block_params(entry) else { unreachable!("it has five") };
+        Self { builder, straight, layout, frame, starts, steps, logs, levels }
     }
 
     fn function(&mut self, vectors: usize) {
         let starts: Vec<Value> = (0..2 * vectors).map(|stretch| self.word(self.starts, stretch)).collect();
         let rows: Vec<Variable> = starts.iter().map(|&start| self.variable(start)).collect();
         let carried: Vec<_> = (0..vectors).map(|_| self.carried_variables()).collect();
-        let levels = self.levels(&starts, 0);
-        let levels_before = self.variable(levels);
         let straight = self.straight;
         let conditional = straight.outputs.values().filter_map(|row| Some((row, row.condition?)));
         let logs: Vec<Log<'_>> = (0..)
@@ -136,8 +148,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
 
         self.builder.switch_to_block(step);
         let current: Vec<Value> = rows.iter().map(|&row| self.builder.use_var(row)).collect();
-        let levels = [self.builder.use_var(levels_before), self.levels(&current, 1)];
-        self.builder.def_var(levels_before, levels[1]);
+        let levels = self.levels_around(current[0]);
         let pair = |(number, (rows, carried))| self.pair(&Pair { number, rows, carried, levels });
         let values: Vec<_> = current.chunks(2).zip(&carried).enumerate().map(pair).collect();
         logs.iter().for_each(|log| self.record(log, &values, levels, current[0]));
@@ -202,19 +213,26 @@ impl<'a, 'f> Emitter<'a, 'f> {
         }
     }
 
-    /// Stores a record, which the next one overwrites unless some stretch writes a row.
-    fn record(&mut self, log: &Log<'_>, values: &[BTreeMap<NodeId, Value>], levels: [Value; 2], step: Value) {
-        let masks = match self.straight.nodes[&log.condition] {
-            Node::Change { level, after } => vec![self.changes(levels[usize::from(after)], level)],
-            _ => values.iter().map(|values| values[&log.condition]).collect(),
-        };
-        let (mut bits, stretches) = (self.builder.ins().iconst(I32, 0), 2 * values.len());
-        for (pair, mask) in (0i64..).zip(masks) {
-            let own = self.builder.ins().vhigh_bits(I32, mask);
+    /// A bit for each stretch in whose row a condition holds.
+    fn writers(&mut self, condition: NodeId, values: &[BTreeMap<NodeId, Value>], levels: Value) -> Value {
+        if let Node::Change { level, after } = self.straight.nodes[&condition] {
+            let changes = self.changes(levels, level);
+            let around = self.builder.ins().vhigh_bits(I32, changes);
+            let own = self.builder.ins().ushr_imm_u(around, 8 * i64::from(after));
+            return self.builder.ins().band_imm_u(own, (1i64 << (2 * values.len())) - 1);
+        }
+        let mut bits = self.builder.ins().iconst(I32, 0);
+        for (pair, values) in (0i64..).zip(values) {
+            let own = self.builder.ins().vhigh_bits(I32, values[&condition]);
             let own = self.builder.ins().ishl_imm_u(own, 2 * pair);
             bits = self.builder.ins().bor(bits, own);
         }
-        let bits = self.builder.ins().band_imm_u(bits, (1i64 << stretches) - 1);
+        bits
+    }
+
+    /// Stores a record, which the next one overwrites unless some stretch writes a row.
+    fn record(&mut self, log: &Log<'_>, values: &[BTreeMap<NodeId, Value>], levels: Value, step: Value) {
+        let (bits, stretches) = (self.writers(log.condition, values, levels), 2 * values.len());
         let mut words = vec![(record::WRITERS, self.builder.ins().uextend(I64, bits)), (record::STEP, step)];
         for (number, node) in log.row.values().enumerate() {
             words.extend((record::value(number, stretches)..).step_by(2).zip(values.iter().map(|all| all[&node])));

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, F64X2, I8, I8X16, I64, I64X2};
+use cranelift_codegen::ir::types::{F64, F64X2, I8X16, I64, I64X2};
 use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value};
 use cranelift_frontend::Variable;
 
-use super::{Emitter, Pair};
+use super::{Emitter, Pair, StepLevels};
 use crate::frame::reading;
 use crate::ir::ReaderId;
 use crate::straight::{Node, NodeId, Operation};
 
-/// Nothing changes the starts, the frame or the window while the function runs.
+/// Nothing changes the starts, the levels, the frame or the window while the function runs.
 const UNCHANGING: MemFlagsData = MemFlagsData::new().with_notrap().with_readonly().with_can_move();
 
 impl Emitter<'_, '_> {
@@ -30,8 +30,8 @@ impl Emitter<'_, '_> {
             }
             Node::Carried(variable) => self.builder.use_var(pair.carried[&variable]),
             Node::Change { level, after } => {
-                let changes = self.changes(pair.levels[usize::from(after)], level);
-                let spread = (0..16).map(|byte| 2 * pair.number as u8 + byte / 8).collect();
+                let changes = self.changes(pair.levels, level);
+                let spread = (0..16).map(|byte| 8 * u8::from(after) + 2 * pair.number as u8 + byte / 8).collect();
                 let spread = self.builder.func.dfg.immediates.push(spread);
                 let mask = self.builder.ins().shuffle(changes, changes, spread);
                 self.cast(F64X2, mask)
@@ -69,20 +69,17 @@ impl Emitter<'_, '_> {
         self.cast(F64X2, result)
     }
 
-    /// The BY level so many rows on from each of these, a byte for each. A statement without BY has none to read.
-    pub(super) fn levels(&mut self, rows: &[Value], ahead: i32) -> Value {
-        let mut levels = self.constant(I8X16, 0);
-        if self.straight.nodes.values().any(|node| matches!(node, Node::Change { .. })) {
-            for (stretch, &row) in (0u8..).zip(rows) {
-                let address = self.address(self.reading_word(reading::LEVELS), row, I8);
-                let level = self.builder.ins().load(I8, UNCHANGING, address, ahead);
-                levels = self.builder.ins().insertlane(levels, level, stretch);
-            }
+    /// The levels of a step and of the next, if there are any to read.
+    pub(super) fn levels_around(&mut self, step: Value) -> Value {
+        if !self.straight.reads_levels() {
+            return self.constant(I8X16, 0);
         }
-        levels
+        let offset = self.builder.ins().imul_imm_u(step, size_of::<StepLevels>() as i64);
+        let address = self.builder.ins().iadd(self.levels, offset);
+        self.builder.ins().load(I8X16, UNCHANGING, address, 0)
     }
 
-    /// A byte for each stretch, which is set if the BY variable at `level`, or one before it, changes.
+    /// For each of the `levels` a byte, which is set if the BY variable at `level`, or one before it, changes.
     pub(super) fn changes(&mut self, levels: Value, level: u8) -> Value {
         let level = self.constant(I8X16, u64::from_le_bytes([level; 8]));
         self.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, levels, level)
