@@ -25,6 +25,7 @@ use crate::memory::BudgetPool;
 use crate::names::{Spellings, titles};
 use crate::overflow::{CheckOverflow, sign_ranks};
 use crate::rows::Finish;
+use crate::subqueries::JoinSubqueries;
 use crate::text::ReserveText;
 use crate::threads::{drain, execute, on_deep_stack};
 use crate::{Error, Input, Provider, Query, Result, Rows, TableName, flow, not_in};
@@ -79,6 +80,7 @@ impl Engine {
         let state = builder
             .with_analyzer_rule(Arc::new(CheckOverflow))
             .with_analyzer_rule(Arc::new(ReserveText(ctx.budget().clone())))
+            .with_analyzer_rule(Arc::new(JoinSubqueries))
             .build();
         Self { ctx: ctx.clone(), state, uses_layout: true, tables: Vec::new(), surroundings: None, findings }
     }
