@@ -19,6 +19,7 @@ mod lineage;
 mod memory;
 mod names;
 mod not_in;
+mod optimizer;
 mod overflow;
 mod parts;
 mod pieces;
@@ -30,6 +31,7 @@ mod subqueries;
 mod sum;
 mod text;
 mod threads;
+mod using;
 
 pub use datafusion;
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use datafusion::common::TableReference;
 use datafusion::sql::resolve::resolve_table_references;
-use datafusion::sql::sqlparser::ast::{self, Expr, Statement, TableFactor, Visit, Visitor};
+use datafusion::sql::sqlparser::ast::{self, BinaryOperator, Expr, Statement, TableFactor, Visit, Visitor};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::Parser;
@@ -139,7 +139,7 @@ fn check_nesting(tokens: &[TokenWithSpan], words: &str) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a tree that is too large, or that would do anything but read.
+/// Refuses a tree that is too large, that was misread, or that would do anything but read.
 #[derive(Default)]
 struct Limits {
     depth: usize,
@@ -213,7 +213,15 @@ impl Visitor for Limits {
         self.add_relations(defined.copied().unwrap_or(1))
     }
 
-    fn pre_visit_expr(&mut self, _: &Expr) -> ControlFlow<Error> {
+    fn pre_visit_expr(&mut self, expression: &Expr) -> ControlFlow<Error> {
+        // The parser takes all that follows for the right side.
+        if let Expr::IsDistinctFrom(_, right) | Expr::IsNotDistinctFrom(_, right) = expression
+            && let Expr::BinaryOp { op: op @ (BinaryOperator::And | BinaryOperator::Or), .. } = &**right
+        {
+            let help = format!("write `(a IS DISTINCT FROM b) {op} ...`");
+            let error = Error::invalid(format!("IS [NOT] DISTINCT FROM needs parentheses before {op}"));
+            return ControlFlow::Break(error.with_help(Some(help)));
+        }
         self.depth += 1;
         if self.depth > MAX_EXPRESSION_DEPTH {
             let message = format!("an expression is limited to {MAX_EXPRESSION_DEPTH} levels of operators");

@@ -28,7 +28,8 @@ use crate::rows::Finish;
 use crate::subqueries::JoinSubqueries;
 use crate::text::ReserveText;
 use crate::threads::{drain, execute, on_deep_stack};
-use crate::{Error, Input, Provider, Query, Result, Rows, TableName, flow, not_in};
+use crate::using::Mentions;
+use crate::{Error, Input, Provider, Query, Result, Rows, TableName, flow, optimizer};
 
 const CATALOG: &str = "maser";
 /// Holds the tables that are named without a library. No libref is spelled so.
@@ -78,6 +79,7 @@ impl Engine {
             .expect("only making folders can fail, and a runtime without a disk makes none");
         let builder = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).with_default_features();
         let state = builder
+            .with_optimizer_rules(optimizer::rules())
             .with_analyzer_rule(Arc::new(CheckOverflow))
             .with_analyzer_rule(Arc::new(ReserveText(ctx.budget().clone())))
             .with_analyzer_rule(Arc::new(JoinSubqueries))
@@ -131,9 +133,11 @@ impl Engine {
             let titles = if let Statement::Query(query) = &statement { titles(query) } else { Vec::new() };
             sign_ranks(&mut statement);
             round_to_fractions(&mut statement);
+            let mentions = Mentions::of(&statement);
             let statement = datafusion::sql::parser::Statement::Statement(Box::new(statement));
             let logical = block_on(self.state.statement_to_plan(statement));
             let logical = logical.map_err(|error| Error::of_planning(error, &query.text, known_names(&self.state)))?;
+            let logical = mentions.merge_keys(logical)?;
             refuse_numbers_as_dates(&logical)?;
             Ok(Plan { logical, text: query.text, spellings: query.spellings, titles, is_explained })
         })
@@ -175,7 +179,7 @@ impl Engine {
     }
 
     fn physical_plan(&self, state: &SessionState, logical: &LogicalPlan) -> Result<Arc<dyn ExecutionPlan>> {
-        let mut optimized = not_in::rewrite(state.optimize(logical)?)?;
+        let mut optimized = optimizer::optimize(state, logical)?;
         self.ctx.check()?;
         if self.uses_layout {
             optimized = flow::rewrite(&self.ctx, state, optimized)?;

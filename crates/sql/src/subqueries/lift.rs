@@ -16,9 +16,10 @@ use datafusion::logical_expr::{
 };
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 
-use super::build::{Names, columns, columns_in, conditions_of, filtered, is_correlated, join, projected};
+use super::build::{Names, columns, columns_in, conditions_of, filtered, has_one_row, is_correlated, join, projected};
 use super::unsupported;
 use crate::lineage::unaliased;
+use crate::optimizer::{hide_lists, show_lists};
 
 /// The most parts of an expression once the columns that it names are spelled out, which can double it at each level.
 const MOST_PARTS: usize = 10_000;
@@ -122,8 +123,8 @@ impl<'a> Lifted<'a> {
         // This finds an equality that every side of an OR has.
         let simplifier =
             ExprSimplifier::new(SimplifyContext::builder().with_schema(Arc::clone(self.plan.schema())).build());
-        let conditions =
-            conditions.into_iter().map(|condition| simplifier.simplify(condition)).collect::<Result<Vec<_>>>()?;
+        let simple = |condition| Ok(show_lists(simplifier.simplify(hide_lists(condition)?.data)?)?.data);
+        let conditions = conditions.into_iter().map(simple).collect::<Result<Vec<_>>>()?;
         let (outer, own): (Vec<_>, _) =
             conditions.into_iter().flat_map(split_conjunction_owned).partition(Expr::contains_outer);
         self.conditions.extend(outer);
@@ -217,6 +218,12 @@ impl<'a> Lifted<'a> {
     /// Sets `has_row`. It is an error if an outer row that asks for it has several.
     pub(super) fn expect_one_row(&mut self) -> Result<()> {
         if self.has_row.is_some() {
+            return Ok(());
+        }
+        if has_one_row(&self.plan) {
+            let mut is_matched = lit(true);
+            self.names.store(&mut self.plan, [&mut is_matched])?;
+            self.has_row = Some(is_matched.is_not_null());
             return Ok(());
         }
         let (keys, values) = (self.keys("a value", &[])?, self.values.clone());

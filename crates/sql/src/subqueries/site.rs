@@ -12,7 +12,9 @@ use datafusion::logical_expr::{
     binary_expr, lit, scalar_subquery, when,
 };
 
-use super::build::{Names, columns, columns_in, conditions_of, filtered, is_correlated, join, joined, projected};
+use super::build::{
+    Names, columns, columns_in, conditions_of, filtered, has_one_row, is_correlated, join, joined, projected,
+};
 use super::lift::{Lifted, spelled};
 use super::unsupported;
 
@@ -135,23 +137,16 @@ impl<'a> Site<'a> {
                 let value = lifted.values[0].clone();
                 strip_outer_reference(only_if(self.attach(lifted)?, value)?)
             }
-            (_, Expr::ScalarSubquery(subquery)) => scalar_subquery(self.nullable(subquery.subquery)?),
+            (_, Expr::ScalarSubquery(subquery)) => scalar_subquery(nullable(subquery.subquery)?),
             (_, other) => return Ok(Transformed::no(other)),
         }))
     }
 
-    /// DataFusion takes a scalar subquery to be null only if its column can be, though it may have no row.
-    fn nullable(&self, rows: Arc<LogicalPlan>) -> Result<Arc<LogicalPlan>> {
-        if rows.schema().field(0).is_nullable() || has_one_row(&rows) {
-            return Ok(rows);
-        }
-        let one_row = LogicalPlanBuilder::empty(true).build()?;
-        joined(one_row, Arc::unwrap_or_clone(rows), JoinType::Left, Vec::new()).map(Arc::new)
-    }
-
     fn lift(&self, rows: &LogicalPlan) -> Result<Lifted<'a>> {
         if !self.is_around(rows) {
-            return Err(unsupported("a subquery's use of a column that the query directly around it does not have"));
+            return Err(unsupported(
+                "in a subquery, a column from two queries out, or one that is not grouped or selected,",
+            ));
         }
         Lifted::of(rows, self.names)
     }
@@ -252,13 +247,13 @@ fn only_if(condition: Expr, value: Expr) -> Result<Expr> {
     if condition == lit(true) { Ok(value) } else { when(condition, value).end() }
 }
 
-fn has_one_row(rows: &LogicalPlan) -> bool {
-    match rows {
-        LogicalPlan::Projection(projection) => has_one_row(&projection.input),
-        LogicalPlan::Aggregate(aggregate) => aggregate.group_expr.is_empty(),
-        LogicalPlan::EmptyRelation(empty) => empty.produce_one_row,
-        _ => false,
+/// DataFusion takes a scalar subquery to be null only if its column can be, though it may have no row.
+fn nullable(rows: Arc<LogicalPlan>) -> Result<Arc<LogicalPlan>> {
+    if rows.schema().field(0).is_nullable() || has_one_row(&rows) {
+        return Ok(rows);
     }
+    let one_row = LogicalPlanBuilder::empty(true).build()?;
+    joined(one_row, Arc::unwrap_or_clone(rows), JoinType::Left, Vec::new()).map(Arc::new)
 }
 
 /// Refuses a subquery that cannot be read a second time.

@@ -2,8 +2,10 @@
 
 mod generated;
 mod limits;
+mod nulls;
 mod plans;
 mod results;
+mod subqueries;
 mod sums;
 
 use std::sync::Arc;
