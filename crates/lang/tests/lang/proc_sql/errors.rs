@@ -10,6 +10,8 @@ fn a_fault_is_named_at_its_place() {
         ("select dept from staff s, depts d", "[dept] `dept` is in more than one table (write s.dept or d.dept)"),
         ("select age + 1 as next from staff where next > 1", "[next] there is no column `next` (CALCULATED next"),
         ("select name who from staff", "[who] expected `,` or FROM, found `who` (a column's new name follows AS)"),
+        ("select * from staff limit 3", "[3] expected a semicolon, found `3` (PROC SQL has no LIMIT"),
+        ("select * from staff order by age limit 3", "[limit] expected a semicolon, found `limit` (PROC SQL has no"),
         ("select name, from staff", "[from] expected an expression"),
         ("select name + 1 from staff", "[name] SQL cannot mix numbers and text"),
         ("select * from staff where name = 1", "[name = 1] WHERE cannot mix numbers and text"),

@@ -42,6 +42,13 @@ impl Cursor<'_> {
             return self.sql_options(&mut sql.options);
         }
         let statement = self.parser(Dialect::Sql).statement(keyword)?;
+        // Straight after a table, LIMIT has been read as its alias.
+        let follows_limit = self.consumed_since(0).last().is_some_and(|token| token.is_word("limit"));
+        if self.at_word("limit") || (follows_limit && !self.at_end()) {
+            return Err(self
+                .expected("a semicolon")
+                .with_help("PROC SQL has no LIMIT; its option OUTOBS= limits rows"));
+        }
         self.expect_end()?;
         sql.pending = Some(Spanned::new(statement, self.since(start)));
         Ok(())
