@@ -37,6 +37,7 @@ pub(super) fn table_info(address: &tree::procedure::Address, workspace: &mut Wor
         let mut tables = workspace.catalog.tables();
         tables.retain(|(name, _)| port.is_none_or(|port| workspace.is_at_port(name, port)));
         tables.retain(|(name, _)| !name.is_work() || name.tag() == workspace.work.tag());
+        tables.iter().try_for_each(|(name, table)| workspace.recover_or_warn(name, table))?;
         return Ok(TableInfo.run(&workspace.ctx, &tables)?);
     }
     let (place, table) = workspace.whole_active_table()?;

@@ -64,7 +64,7 @@ impl Workspace {
             // One file that cannot be read must not keep the procedure from deleting it.
             match self.open(&place, &mut listings) {
                 Ok(source) => members.push(self.describe_member(&place, &source)),
-                Err(error) => self.note(&format!("{place} is not listed: {}", error.message())),
+                Err(error) => self.pass_over(&place, &error),
             }
         }
         let libref = self.libref_of(&self.member(libref, "", None)?);

@@ -48,16 +48,13 @@ impl Workspace {
         self.choose(rows.source(format!("{library}.{name}").to_uppercase()), options).map(Some)
     }
 
-    /// The tables of all libraries, or only those with this libref or name. What cannot be read gets a note.
+    /// The tables of all libraries, or only those with this libref or name. The log names what cannot be read.
     fn described(&self, libref: Option<&str>, name: Option<&str>) -> Result<Vec<Member>> {
         let is_wanted = |wanted: Option<&str>, name: &str| wanted.is_none_or(|wanted| same_name(wanted, name));
         let (mut members, mut listings) = (Vec::new(), Listings::new());
-        let pass_over = |what: &dyn std::fmt::Display, error: Error| {
-            self.note(&format!("{what} is not listed: {}", error.message()))
-        };
         for library in self.libraries.keys().filter(|library| is_wanted(libref, library)) {
             let mut names =
-                self.members(Some(library), None).map_err(|error| pass_over(library, error)).unwrap_or_default();
+                self.members(Some(library), None).map_err(|error| self.pass_over(library, &error)).unwrap_or_default();
             names.sort_by_cached_key(|name| name.to_uppercase());
             for own in names.iter().filter(|own| is_wanted(name, own)) {
                 self.ctx.check()?;
@@ -66,7 +63,7 @@ impl Workspace {
                     Ok(source) => {
                         members.push(Member { library: library.clone(), ..self.describe_member(&place, &source) })
                     }
-                    Err(error) => pass_over(&place, error),
+                    Err(error) => self.pass_over(&place, &error),
                 }
             }
         }

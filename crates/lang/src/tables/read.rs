@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::Schema;
 use maser_actions::{Load, Selection, TableName};
-use maser_engine::{Batches, Layout, Source, Subset, Table};
+use maser_engine::{Batches, Layout, Level, Source, Subset, Table};
 use maser_step::Opened;
 use maser_syntax::tree::{Input, TableList, TableOptions};
 
@@ -34,6 +34,23 @@ impl Workspace {
             }
             error => error,
         })
+    }
+
+    /// Rebuilds a table that is about to be listed if it has lost a worker, or warns that it cannot be.
+    pub(crate) fn recover_or_warn(&self, name: &TableName, table: &Table) -> Result<()> {
+        match table.recover(&self.ctx, &name.to_string()) {
+            Err(error @ maser_engine::Error::Cancelled) => return Err(error.into()),
+            Err(error) => self.warn(&format!("{name} is listed as it was, but cannot be read: {error}")),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    /// Says why a listing leaves something out. A table that is lost gets a warning, and anything else a note.
+    pub(crate) fn pass_over(&self, what: &dyn std::fmt::Display, error: &Error) {
+        let is_lost = matches!(error.action(), Some(maser_actions::Error::Engine(maser_engine::Error::Lost { .. })));
+        let level = if is_lost { Level::Warning } else { Level::Note };
+        self.log(level, &format!("{what} is not listed: {}", error.message()));
     }
 
     /// The whole table, in the layout that it has or that `options` give it.

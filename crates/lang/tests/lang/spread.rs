@@ -152,6 +152,24 @@ fn any_other_table_is_lost_but_can_be_replaced() {
 }
 
 #[test]
+fn every_listing_warns_of_a_lost_table() {
+    let (cluster, mut bench) = big();
+    bench.run("cas s; libname c cas; data c.made(partition=(t)); set t; run;");
+    cluster.transport.kill(0);
+    for listing in [
+        "table; tableinfo;",
+        "proc cas; table.tableInfo; quit;",
+        "data _null_; set sashelp.vtable; run;",
+        "proc datasets lib=c; quit;",
+    ] {
+        bench.log();
+        bench.run(listing);
+        let warnings = Vec::from_iter(bench.log().into_iter().filter(|line| line.starts_with("Warning")));
+        assert!(matches!(&warnings[..], [only] if only.contains("MADE is lost")), "{listing} {warnings:?}");
+    }
+}
+
+#[test]
 fn reports_tell_where_the_rows_are() {
     let (_cluster, mut bench) = big();
     let table = bench.session.table("t").unwrap();

@@ -86,6 +86,7 @@ fn table_info(call: &mut Call<'_>) -> Result<()> {
     let mut rows = Vec::new();
     for (name, table) in &tables {
         if name.name() == wanted.name() || is_pattern && call.workspace.is_like(name.name(), wanted.name())? {
+            call.workspace.recover_or_warn(name, table)?;
             rows.push(described(name, table, catalog.times(name), catalog.owner(name)));
         }
     }
