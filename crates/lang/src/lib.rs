@@ -39,6 +39,7 @@ pub use check::{Finding, Program, Subject, check};
 pub use decode::decode_program;
 pub use error::{Error, ErrorKind, Location, Result};
 pub use help::{DATA_STEP_STATEMENTS, StatementHelp, statements};
+pub use maser_step::is_intrinsic;
 pub use maser_syntax::is_complete;
 pub use output::{Headings, OnError, Outcome, Sink, log_line};
 pub use session::Session;

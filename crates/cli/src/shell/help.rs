@@ -2,7 +2,8 @@
 
 use console::Term;
 use maser_engine::{nearest, same_name};
-use maser_lang::{DATA_STEP_STATEMENTS, StatementHelp, statements};
+use maser_functions::{function, routine};
+use maser_lang::{DATA_STEP_STATEMENTS, StatementHelp, is_intrinsic, statements};
 
 const INTRODUCTION: &str = "Statements end with a semicolon and may span lines. For a start:
 
@@ -24,10 +25,29 @@ pub fn page(topic: &str) -> Result<String, String> {
     let all = |first: &StatementHelp| {
         Vec::from_iter(pages().filter(|help| help.name == first.name).map(statement)).join("\n")
     };
-    find(&topic).map(all).ok_or_else(|| match nearest(&topic, topics()) {
+    find(&topic).map(all).or_else(|| pointer(&topic.to_lowercase())).ok_or_else(|| match nearest(&topic, topics()) {
         Some(near) => format!("there is no help on {topic}; did you mean {near}?"),
         None => format!("there is no help on {topic}; help alone lists the statements"),
     })
+}
+
+/// Where to read of what is not a statement.
+fn pointer(topic: &str) -> Option<String> {
+    let name = topic.trim_start_matches("call ").trim_end_matches("()");
+    let shown = name.to_uppercase();
+    let line = match name {
+        _ if matches!(name.split('.').next(), Some("first" | "last")) => {
+            "FIRST. and LAST. mark the ends of a BY group in a DATA step. See help by, and docs/data-step.md."
+                .to_owned()
+        }
+        "function" | "functions" | "routines" => "docs/functions.md lists the functions and CALL routines.".to_owned(),
+        "formats" | "informats" => "docs/formats.md lists the formats and informats.".to_owned(),
+        "_n_" | "_error_" => format!("{shown} is a variable of every DATA step. See docs/data-step.md."),
+        _ if is_intrinsic(name) || function(name).is_some() => format!("{shown} is a function. See docs/functions.md."),
+        _ if routine(name).is_some() => format!("{shown} is a CALL routine. See docs/functions.md."),
+        _ => return None,
+    };
+    Some(wrapped("", &line))
 }
 
 fn pages() -> impl Iterator<Item = &'static StatementHelp> {

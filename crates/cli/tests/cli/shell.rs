@@ -58,3 +58,18 @@ fn an_error_drops_the_rest_of_its_entry() {
 fn a_program_given_as_a_command_points_to_run() {
     assert!(maser(&["job.sas"], "").log.contains("maser run job.sas"));
 }
+
+#[test]
+fn help_on_what_is_not_a_statement_points_to_its_page() {
+    for (topic, pointer) in [
+        ("lag", "docs/functions.md"),
+        ("INTNX", "docs/functions.md"),
+        ("call symputx", "docs/functions.md"),
+        ("functions", "docs/functions.md"),
+        ("first.", "help by"),
+        ("last.tailnum", "help by"),
+    ] {
+        assert!(maser(&[], format!("help {topic}\n")).out.contains(pointer), "{topic}");
+    }
+    assert!(maser(&[], "show tables;\n").log.contains("tableinfo;"));
+}

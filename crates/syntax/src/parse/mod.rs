@@ -253,5 +253,10 @@ fn refusal(first: &Token, keyword: &str, scope: Scope) -> Error {
     }
     let clauses = if scope == Scope::DataStep { STEP_CLAUSES } else { "" };
     let known = [scope.statements(), clauses, GLOBAL_STATEMENTS, scope.later_statements()].into_iter().flat_map(words);
-    Error::new(ErrorKind::Unknown, &first.span, format!("{shown} is not a statement")).suggesting(&shown, known)
+    let error = Error::new(ErrorKind::Unknown, &first.span, format!("{shown} is not a statement"));
+    if keyword == "show" && matches!(scope, Scope::Open | Scope::Imstat) {
+        return error
+            .with_help("`table; tableinfo;` lists the tables in memory, and COLUMNINFO the active one's columns");
+    }
+    error.suggesting(&shown, known)
 }
