@@ -1,7 +1,7 @@
 //! What a step needs of the session that runs it.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use maser_engine::{Level, Overflow, Source};
 use maser_functions::Formats;
@@ -20,6 +20,19 @@ pub struct Settings {
     pub now: f64,
     /// The letters that INPUT reads as special missing values.
     pub missing_tags: BTreeSet<char>,
+    /// What conditions and queries have been warned of so far.
+    #[serde(skip)]
+    pub warned: Warned,
+}
+
+/// Warnings that are given once, though a condition is compiled for each table that it tests. Clones share them.
+#[derive(Clone, Default)]
+pub struct Warned(Arc<Mutex<BTreeSet<String>>>);
+
+impl Warned {
+    pub(crate) fn is_new(&self, warning: &str) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(warning.to_owned())
+    }
 }
 
 /// A table that a step reads, with its data set options applied.

@@ -43,7 +43,7 @@ pub use clock::now;
 pub use code::{Outline, Outlined, Routine, Scoring};
 pub use error::{Error, Result};
 pub use filter::{filter, filter_as_sql, is_stateless, mentions, passing_bits};
-pub use host::{Host, Opened, Seat, Settings};
+pub use host::{Host, Opened, Seat, Settings, Warned};
 pub use ir::INFORMAT;
 pub use nodes::register;
 pub use run::run;

@@ -8,6 +8,7 @@ use maser_engine::Level;
 use serde::{Deserialize, Serialize};
 
 use crate::Host;
+use crate::builtins::INVALID_ARGUMENT;
 use crate::ir::{Program, SiteId};
 
 /// How many details a note keeps, of which the first are logged.
@@ -61,7 +62,10 @@ impl Notes {
             let more = if *count > details.len() as u64 && !details.is_empty() { "..." } else { "." };
             let details = if details.is_empty() { String::new() } else { format!(": {}", details.join("; ")) };
             let line = program.sites[SiteId::new(*site)].line();
-            host.log(Level::Note, &format!("{what} on line {line}{times}{details}{more}"));
+            // The details of any other function show its call.
+            let inlined = program.inlined.get(&SiteId::new(*site)).filter(|_| *what == INVALID_ARGUMENT);
+            let function = inlined.map(|name| format!(" of {}", name.to_uppercase())).unwrap_or_default();
+            host.log(Level::Note, &format!("{what}{function} on line {line}{times}{details}{more}"));
         }
     }
 }

@@ -107,6 +107,11 @@ impl Context {
 
     /// What code that starts now depends on.
     pub(crate) fn step_settings(&self) -> Settings {
-        Settings { formats: Arc::new(self.formats().clone()), now: maser_step::now(), missing_tags: Default::default() }
+        Settings {
+            formats: Arc::new(self.formats().clone()),
+            now: maser_step::now(),
+            missing_tags: Default::default(),
+            warned: Default::default(),
+        }
     }
 }

@@ -119,8 +119,12 @@ impl Computed {
     pub(crate) fn restored(columns: Vec<SavedColumn>) -> Result<Self> {
         let restore = |SavedColumn { name, code, reads, formats: definitions, missing }| {
             let formats = Formats::of(definitions, missing).map_err(Error::of_source)?;
-            let settings =
-                Settings { formats: Arc::new(formats), now: maser_step::now(), missing_tags: Default::default() };
+            let settings = Settings {
+                formats: Arc::new(formats),
+                now: maser_step::now(),
+                missing_tags: Default::default(),
+                warned: Default::default(),
+            };
             Ok(Definition { name, code: Code::from(code).statements()?, reads, settings })
         };
         columns.into_iter().map(restore).collect::<Result<_>>().map(Self)

@@ -68,7 +68,11 @@ impl maser_step::Host for StepHost<'_, '_> {
         if input.options.filter.is_empty() {
             input.options.filter = conditions.to_vec();
         }
-        self.workspace.open_all(&input, &mut self.listings).map_err(own)
+        let hinted = |error: Error| match (error.action(), input.semicolon_hint()) {
+            (Some(maser_actions::Error::UnknownTable { .. }), Some(hint)) => error.with_help(hint),
+            _ => error,
+        };
+        self.workspace.open_all(&input, &mut self.listings).map_err(hinted).map_err(own)
     }
 
     fn log(&mut self, level: Level, text: &str) {

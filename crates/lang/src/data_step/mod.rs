@@ -69,7 +69,12 @@ impl DataStep {
 
 impl Workspace {
     pub(crate) fn step_settings(&self) -> Settings {
-        Settings { formats: self.formats.clone(), now: maser_step::now(), missing_tags: self.missing_tags.clone() }
+        Settings {
+            formats: self.formats.clone(),
+            now: maser_step::now(),
+            missing_tags: self.missing_tags.clone(),
+            warned: self.warned.clone(),
+        }
     }
 }
 

@@ -159,6 +159,7 @@ impl Session {
         sink: &mut dyn Sink,
         work: impl FnOnce(&mut Self, &mut Reporter<'_>) -> Flow,
     ) -> Outcome {
+        self.workspace.warned = Default::default();
         let mut reporter = Reporter::new(sink, on_error);
         reporter.headings(&self.workspace.headings);
         let Err(early_end) = work(self, &mut reporter) else { return reporter.outcome() };

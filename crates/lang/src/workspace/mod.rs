@@ -38,6 +38,8 @@ pub(crate) struct Workspace {
     pub(crate) formats_memory: Vec<(usize, Reservation)>,
     /// The letters of the MISSING statements so far.
     pub(crate) missing_tags: BTreeSet<char>,
+    /// What the conditions of the text that is running have been warned of.
+    pub(crate) warned: maser_step::Warned,
     pub(crate) macros: Macros,
     /// The state of the functions that %SYSFUNC calls, once it has called one.
     pub(crate) environment: Option<Environment>,
@@ -76,6 +78,7 @@ impl Workspace {
             servers: Vec::new(),
             filerefs: Filerefs::new(),
             missing_tags: BTreeSet::new(),
+            warned: Default::default(),
             formats: Arc::default(),
             formats_memory: Vec::new(),
             macros: Macros::default(),

@@ -49,7 +49,12 @@ impl Engine {
         mut plan: Operator,
     ) -> Result<Rows> {
         let finish = Finish::new(&plan.schema(), logical);
-        let settings = |Surroundings { formats, now }| Settings { formats, now, missing_tags: Default::default() };
+        let settings = |Surroundings { formats, now }| Settings {
+            formats,
+            now,
+            missing_tags: Default::default(),
+            warned: Default::default(),
+        };
         let script = Arc::new(Script {
             text,
             tables: self.tables.iter().map(|(name, input)| (name.clone(), matches!(input, Input::Table(_)))).collect(),

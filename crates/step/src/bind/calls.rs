@@ -259,7 +259,7 @@ impl Binder<'_> {
             }
             _ => inline,
         };
-        Ok(Some(Typed::number(Expr::Inline(inline, arguments, self.site(span)))))
+        Ok(Some(Typed::number(Expr::Inline(inline, arguments, self.inlined_site(function.name, span)))))
     }
 
     pub(super) fn item_number(&mut self, item: &Item<'_>, span: &Span) -> Result<Expr> {

@@ -80,7 +80,9 @@ impl Holder {
 pub fn propagate(program: &mut Program) {
     let of_constant = |constant: &Constant| match constant {
         Constant::Integer(_) => WIDE,
-        Constant::Number(number) => Exactness { fractional: number.fract() != 0.0, ..WHOLE },
+        Constant::Number(number) | Constant::Moment(number, _) => {
+            Exactness { fractional: number.fract() != 0.0, ..WHOLE }
+        }
         Constant::Missing(_) | Constant::Text(_) => WHOLE,
     };
     for variable in program.variables.values_mut() {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use maser_engine::Level;
 use maser_functions::Value;
-use maser_syntax::Span;
 use maser_syntax::tree::expression::{Among, Comparison, Constant, Expression, Modifier, Operator, Relation, Term};
+use maser_syntax::{Span, Spanned};
 
+use super::moments::is_no_number;
 use super::variables::MAX_LENGTH;
 use super::{Binder, Dialect, Typed};
 use crate::builtins::{self, ComparePrefix, Concat, InSet, NumberToText, Read};
@@ -103,8 +104,7 @@ impl Binder<'_> {
         }
         // Clients that generate such code do not show its log, where a step would tell of the invalid number.
         if let (Dialect::Rows, Expr::Text(text)) = (self.dialect, &value.expr)
-            && !matches!(text.trim(), "" | ".")
-            && text.trim().parse::<f64>().is_err()
+            && is_no_number(text)
         {
             return Err(Error::at(span, format!("the text '{text}' is used as a number, and is not one"))
                 .with_help("a date is written as '15jan2013'd"));
@@ -129,12 +129,15 @@ impl Binder<'_> {
 
     pub(super) fn note_conversion(&mut self, what: &str, span: &Span) -> Result<()> {
         if self.dialect.is_query() {
-            let language = if self.dialect == Dialect::Sql { "SQL" } else { "WHERE" };
-            return Err(Error::at(span, format!("{language} cannot mix numbers and text"))
-                .with_help("PUT or INPUT converts one to the other"));
+            return Err(self.mixed_types(span).with_help("PUT or INPUT converts one to the other"));
         }
         self.remark(Level::Note, span, format!("{what} on line {}.", span.line()));
         Ok(())
+    }
+
+    pub(super) fn mixed_types(&self, span: &Span) -> Error {
+        let language = if self.dialect == Dialect::Sql { "SQL" } else { "WHERE" };
+        Error::at(span, format!("{language} cannot mix numbers and text"))
     }
 
     pub fn call(
@@ -179,7 +182,7 @@ impl Binder<'_> {
                 self.after(lets, square)
             }
             (Operator::Power, base, exponent) => {
-                Expr::Inline(Inline::Binary(builtins::power), vec![base, exponent], self.site(span))
+                Expr::Inline(Inline::Binary(builtins::power), vec![base, exponent], self.inlined_site("**", span))
             }
             (_, left, right) => self.arithmetic(operator, left, right, span),
         }))
@@ -241,8 +244,10 @@ impl Binder<'_> {
             _ => Type::Number,
         };
         let mut operands = vec![self.assuming(first, assumed)?];
+        let mut before = first;
         for (_, operand) in rest {
             operands.push(self.assuming(operand, operands[0].ty)?);
+            self.check_moments(std::mem::replace(&mut before, operand), operand, span)?;
         }
         let mut lets = Lets::default();
         if rest.len() > 1 {
@@ -296,6 +301,11 @@ impl Binder<'_> {
         }
         let mut lets = Lets::default();
         let mut wanted = self.assuming(value, listed)?;
+        if self.temporal(value).is_some() {
+            for Spanned { value: constant, span: own } in constants {
+                self.check_moments(value, &Spanned::new(Term::Constant(constant.clone()), own.clone()), span)?;
+            }
+        }
         if listed == Type::Number {
             wanted = Typed::number(self.convert_to_number(wanted, span)?);
         }
@@ -352,7 +362,7 @@ impl Typed {
 
 pub fn constant_value(constant: &Constant) -> Value<'_> {
     match constant {
-        &Constant::Number(number) => Value::Number(number),
+        &Constant::Number(number) | &Constant::Moment(number, _) => Value::Number(number),
         &Constant::Integer(integer) => Value::Integer(integer),
         &Constant::Missing(tag) => Value::Number(maser_missing::with_tag(tag).unwrap_or(f64::NAN)),
         Constant::Text(text) => Value::Text(text),

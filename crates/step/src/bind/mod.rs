@@ -13,6 +13,7 @@ mod input;
 mod inputs;
 mod intrinsics;
 mod loops;
+mod moments;
 mod objects;
 mod outputs;
 mod put;
@@ -36,6 +37,7 @@ pub use exactness::exactness_of;
 pub use expression::constant_value;
 pub use inputs::{Widening, flatten};
 pub use intrinsics::is_intrinsic;
+pub use moments::temporal_of;
 pub use score::OUTPUT_SWITCH;
 
 use crate::ir::*;
@@ -129,6 +131,8 @@ pub struct Binder<'a> {
     objects: objects::Objects,
     /// Notes for the log, by line.
     remarks: BTreeMap<(usize, String), Level>,
+    /// The dates and times that are compared with something else, in the same order.
+    clashes: BTreeMap<(usize, String), Span>,
 }
 
 /// Opens a step's inputs and binds it, unless the context is cancelled. Notes go to the host's log.
@@ -151,6 +155,12 @@ pub fn bind(
     }
     binder.finish()?;
     binder.remarks.iter().for_each(|((_, text), &level)| host.log(level, text));
+    for ((_, clash), span) in &binder.clashes {
+        let warning = format!("Line {} compares {clash}.", span.line());
+        if !dialect.is_query() || settings.warned.is_new(&warning) {
+            host.log(Level::Warning, &warning);
+        }
+    }
     Ok(binder.program)
 }
 
@@ -179,6 +189,7 @@ impl<'a> Binder<'a> {
             readers: PrimaryMap::new(),
             outputs: PrimaryMap::new(),
             sites: PrimaryMap::new(),
+            inlined: HashMap::new(),
             top,
             reads_files: false,
             counts_iterations: false,
@@ -211,6 +222,7 @@ impl<'a> Binder<'a> {
             text_files: Default::default(),
             objects: Default::default(),
             remarks: BTreeMap::new(),
+            clashes: BTreeMap::new(),
         }
     }
 
@@ -314,6 +326,13 @@ impl<'a> Binder<'a> {
 
     pub fn site(&mut self, span: &Span) -> SiteId {
         self.program.sites.push(span.clone())
+    }
+
+    /// The site of a function or operator that is compiled in place.
+    pub fn inlined_site(&mut self, name: &'static str, span: &Span) -> SiteId {
+        let site = self.site(span);
+        self.program.inlined.insert(site, name);
+        site
     }
 
     pub fn new_block(&mut self) -> BlockId {

@@ -14,9 +14,9 @@ pub fn null(ty: Type) -> Typed {
 }
 
 impl Binder<'_> {
-    pub(super) fn case(&mut self, Case { subject, whens, otherwise }: &Case) -> Result<Typed> {
+    pub(super) fn case(&mut self, Case { subject: written, whens, otherwise }: &Case) -> Result<Typed> {
         let mut lets = Lets::default();
-        let subject = subject.as_ref().map(|subject| self.expression(subject)).transpose()?;
+        let subject = written.as_ref().map(|subject| self.expression(subject)).transpose()?;
         let subject = subject.map(|subject| self.shared(subject, &mut lets));
         let mut tests = Vec::new();
         for (test, _) in whens {
@@ -25,6 +25,7 @@ impl Binder<'_> {
                 Some(subject) => {
                     let equal = Comparison { relation: Relation::Equal, prefix: false };
                     let value = self.assuming(test, subject.ty)?;
+                    written.iter().try_for_each(|written| self.check_moments(written, test, &written.span))?;
                     self.compare(equal, subject.clone(), value, &test.span)?
                 }
             });

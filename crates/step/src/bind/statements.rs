@@ -178,6 +178,7 @@ impl<'a> Binder<'a> {
                 None => self.condition(value),
                 Some(subject) => {
                     let bound = self.assuming(value, subject.ty)?;
+                    select.subject.iter().try_for_each(|written| self.check_moments(written, value, &written.span))?;
                     self.compare(
                         Comparison { relation: Relation::Equal, prefix: false },
                         subject.clone(),

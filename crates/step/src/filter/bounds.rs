@@ -74,7 +74,9 @@ impl Piece<'_> {
                 let [lowest, highest] = [&lowest, &highest].map(|bound| bound.as_binary::<i32>().value(0));
                 (highest < text, lowest > text && !lowest.starts_with(text))
             }
-            (&Constant::Number(number), false) => (numbers(highest)[0] < number, numbers(lowest)[0] > number),
+            (&Constant::Number(number) | &Constant::Moment(number, _), false) => {
+                (numbers(highest)[0] < number, numbers(lowest)[0] > number)
+            }
             (&Constant::Integer(whole), false) => {
                 (numbers(highest)[0] < whole as f64, numbers(lowest)[0] > whole as f64)
             }

@@ -10,6 +10,7 @@ use maser_syntax::tree::expression::{Among, Argument, Constant, Expression, Oper
 use maser_syntax::{Span, Spanned};
 
 use super::deeper;
+use crate::bind::temporal_of;
 use crate::{Error, Result};
 
 const DAY_SECONDS: f64 = 86_400.0;
@@ -93,35 +94,27 @@ impl Types<'_> {
         self.column(operand).is_some_and(|column| column.data_type == DataType::Float32)
     }
 
-    fn temporal(&self, mut operand: &Expression) -> Option<Temporal> {
-        // A number of days or seconds later, it is of the same kind.
-        while let Term::Binary(Operator::Add | Operator::Subtract, start, span) = &operand.value
-            && matches!(span.value, Term::Constant(_))
-        {
-            operand = start;
-        }
-        if let Term::Call(name, _) = &operand.value {
-            return match &*name.value.to_lowercase() {
-                "today" | "date" | "datepart" | "mdy" => Some(Temporal::Date),
-                "datetime" | "dhms" => Some(Temporal::DateTime),
-                "time" | "timepart" | "hms" => Some(Temporal::Time),
-                _ => None,
-            };
-        }
-        let column = self.column(operand)?;
-        self.formats.format(column.implied_format().or(column.shown_format())?).ok()?.temporal()
+    fn temporal(&self, operand: &Expression) -> Option<Temporal> {
+        temporal_of(operand, |leaf| {
+            let column = self.column(leaf)?;
+            self.formats.format(column.implied_format().or(column.shown_format())?).ok()?.temporal()
+        })
     }
 }
 
 /// Makes a constant what it is compared with: a date or time of some `kind`, or a float of single precision.
 fn read(constant: &mut Constant, kind: Option<Temporal>, is_single: bool, span: &Span) -> Result<()> {
     match (&mut *constant, kind) {
-        (Constant::Number(number), None) if is_single && (*number as f32).is_finite() => {
+        (Constant::Number(number) | Constant::Moment(number, _), None) if is_single && (*number as f32).is_finite() => {
             *number = (*number as f32).into()
         }
         // 20240131 is no count of days, and a date literal is hardly a count of seconds.
-        (Constant::Number(days), Some(Temporal::Date)) if *days > LAST_DAY => return Err(needs_quotes(span)),
-        (Constant::Number(seconds), Some(Temporal::DateTime)) if (1.0..DAY_SECONDS).contains(seconds) => {
+        (Constant::Number(days) | Constant::Moment(days, _), Some(Temporal::Date)) if *days > LAST_DAY => {
+            return Err(needs_quotes(span));
+        }
+        (Constant::Number(seconds) | Constant::Moment(seconds, _), Some(Temporal::DateTime))
+            if (1.0..DAY_SECONDS).contains(seconds) =>
+        {
             return Err(needs_quotes(span));
         }
         (_, Some(kind)) => read_date(constant, kind, span)?,

@@ -113,7 +113,7 @@ impl Expr {
 
     pub fn constant(constant: &Constant) -> Self {
         match constant {
-            &Constant::Number(number) => Self::Number(number),
+            &Constant::Number(number) | &Constant::Moment(number, _) => Self::Number(number),
             &Constant::Integer(integer) => Self::Integer(integer),
             &Constant::Missing(tag) => Self::Number(maser_missing::with_tag(tag).unwrap_or(f64::NAN)),
             // To SAS, `''` is one blank.

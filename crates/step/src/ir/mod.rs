@@ -7,6 +7,8 @@ mod expr;
 mod tables;
 mod variables;
 
+use std::collections::HashMap;
+
 use cranelift_codegen::entity::{PrimaryMap, entity_impl};
 use maser_syntax::Span;
 
@@ -37,6 +39,8 @@ pub struct Program {
     pub outputs: PrimaryMap<OutputId, Output>,
     /// The places that a note or an error may point at.
     pub sites: PrimaryMap<SiteId, Span>,
+    /// The function or operator of each site at which one is compiled in place.
+    pub inlined: HashMap<SiteId, &'static str>,
     /// Where each iteration starts.
     pub top: BlockId,
     pub automatic: Automatic,

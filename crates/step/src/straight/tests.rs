@@ -22,7 +22,12 @@ fn has_formula(body: &str) -> bool {
         let Ok(Statement::Step(clauses)) = parse(&tokens, Scope::DataStep) else { panic!("{body}") };
         builder.push(clauses).unwrap();
     }
-    let settings = Settings { formats: Default::default(), now: 0.0, missing_tags: Default::default() };
+    let settings = Settings {
+        formats: Default::default(),
+        now: 0.0,
+        missing_tags: Default::default(),
+        warned: Default::default(),
+    };
     let mut host = StandIn::new(["k", "x", "y"].map(|name| Column::new(name, DataType::Float64)).into());
     let program = bind(None, &builder.finish().unwrap(), Dialect::Step, &settings, &mut host).unwrap();
     straighten(&program, &FrameLayout::new(&program), &schedule(&program)).is_some()

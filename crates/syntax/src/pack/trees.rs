@@ -1,5 +1,7 @@
 //! The trees that cross to other processes: the DATA step, and what compiled code of the matrix language keeps.
 
+use maser_functions::Temporal;
+
 use super::{Pack, Packer, Unpacker};
 use crate::tree::expression::*;
 use crate::tree::proc_sql::SqlTerm;
@@ -53,7 +55,8 @@ pack_enums! {
         In { value, prefix, among }, And(parts), Or(parts), Concat(parts), Like { value, pattern, escape },
         Case(case), Null, Sql(term),
     }
-    Constant { Number(number), Integer(integer), Missing(letter), Text(text) }
+    Constant { Number(number), Moment(number, kind), Integer(integer), Missing(letter), Text(text) }
+    Temporal { Date, Time, DateTime }
     Operator { Add, Subtract, Multiply, Divide, Power, Lesser, Greater }
     Relation { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual }
     Among { List(values, ranges), Array(name) }

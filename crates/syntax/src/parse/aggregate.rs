@@ -88,7 +88,7 @@ impl Cursor<'_> {
         let Spanned { value, span } = self.signed_constant()?;
         match value {
             Constant::Text(text) => Ok(Threshold::Text(text)),
-            Constant::Number(number) => Ok(Threshold::Number(number)),
+            Constant::Number(number) | Constant::Moment(number, _) => Ok(Threshold::Number(number)),
             Constant::Integer(integer) => Ok(Threshold::Number(integer as f64)),
             Constant::Missing(_) => Err(Error::invalid(&span, "a missing value cannot be a bound")),
         }

@@ -98,8 +98,10 @@ impl Parser<'_, '_> {
             return Err(self.cursor.expected("AND"));
         }
         let second = self.concatenation()?;
-        if let (Term::Constant(Constant::Number(a)), Term::Constant(Constant::Number(b))) =
-            (&first.expression.value, &second.expression.value)
+        if let (
+            Term::Constant(Constant::Number(a) | Constant::Moment(a, _)),
+            Term::Constant(Constant::Number(b) | Constant::Moment(b, _)),
+        ) = (&first.expression.value, &second.expression.value)
         {
             return self.ascending(if a <= b { [first, value, second] } else { [second, value, first] }, start);
         }

@@ -240,8 +240,13 @@ impl Cursor<'_> {
         };
         let mut read =
             Read { kind, inputs: Vec::new(), end: None, nobs: None, point: None, table_name: None, current_row: None };
+        let hinted = |error: Error, inputs: &[Input]| match inputs.iter().skip(1).find_map(Input::semicolon_hint) {
+            Some(hint) => Error::invalid(error.span(), error.to_string()).with_help(hint),
+            None => error,
+        };
         while !self.at_end() && !self.at_assignment() {
-            read.inputs.push(self.input()?);
+            let input = self.input().map_err(|error| hinted(error, &read.inputs))?;
+            read.inputs.push(input);
         }
         if read.inputs.is_empty() && kind == ReadKind::Set {
             let tables = Spanned::new(TableList::Named(vec![TableName::Last]), span.to(self.span()));
@@ -251,7 +256,8 @@ impl Cursor<'_> {
         }
         let is_one = |input: &Input| matches!(&input.tables.value, TableList::Named(tables) if tables.len() == 1);
         if keyword == "update" && !(read.inputs.len() == 2 && read.inputs.iter().all(is_one)) {
-            return Err(Error::invalid(&self.since(span), "UPDATE takes two tables: the master and the transactions"));
+            let error = Error::invalid(&self.since(span), "UPDATE takes two tables: the master and the transactions");
+            return Err(hinted(error, &read.inputs));
         }
         self.options(&options, |cursor, name, _| {
             match name {
@@ -265,7 +271,8 @@ impl Cursor<'_> {
                 _ => read.current_row = Some(cursor.name("a variable")?),
             }
             Ok(())
-        })?;
+        })
+        .map_err(|error| hinted(error, &read.inputs))?;
         Ok(read)
     }
 

@@ -56,7 +56,7 @@ impl Cursor<'_> {
         let start = self.position();
         match self.signed_constant() {
             Ok(constant) => match constant.value {
-                Constant::Number(number) => return Ok(number),
+                Constant::Number(number) | Constant::Moment(number, _) => return Ok(number),
                 Constant::Integer(integer) => return Ok(integer as f64),
                 Constant::Missing(_) | Constant::Text(_) => self.rewind(start),
             },

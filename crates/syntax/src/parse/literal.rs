@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use chrono::NaiveDate;
+use maser_functions::Temporal;
 
 use super::cursor::Cursor;
 use crate::tree::Key;
@@ -78,7 +79,7 @@ impl Cursor<'_> {
             Constant::Missing('.') => Key::Missing,
             Constant::Missing(_) => return Err(Error::unsupported(&span, "a special missing value as a key")),
             Constant::Integer(integer) => number(integer.to_string()),
-            Constant::Number(value) => {
+            Constant::Number(value) | Constant::Moment(value, _) => {
                 // The digits at the start of a hexadecimal number are not its value.
                 let is_value = |digits: &String| digits.parse().is_ok_and(|read: f64| (read - value).abs() < 1e-3);
                 let written = written.map(|digits| format!("{sign}{digits}")).filter(is_value);
@@ -120,12 +121,16 @@ impl Cursor<'_> {
         let Some(token) = self.next_if(|token| !token.is_name() && token.kind != TokenKind::Symbol) else {
             return Ok(None);
         };
-        let text = token.text.trim();
+        let (text, moment) = (token.text.trim(), |kind| move |number| Constant::Moment(number, kind));
         let (constant, example) = match token.kind {
             TokenKind::Number => (self.number(text), "a number that a double can hold"),
-            TokenKind::Date => (days(text).map(|days| Constant::Number(days as f64)), "a date such as '31jan2024'd"),
-            TokenKind::Time => (seconds(text).map(Constant::Number), "a time such as '13:30:00't"),
-            TokenKind::DateTime => (date_time(text).map(Constant::Number), "a datetime such as '31jan2024:13:30:00'dt"),
+            TokenKind::Date => {
+                (days(text).map(|days| Constant::Moment(days as f64, Temporal::Date)), "a date such as '31jan2024'd")
+            }
+            TokenKind::Time => (seconds(text).map(moment(Temporal::Time)), "a time such as '13:30:00't"),
+            TokenKind::DateTime => {
+                (date_time(text).map(moment(Temporal::DateTime)), "a datetime such as '31jan2024:13:30:00'dt")
+            }
             TokenKind::Hex => (hexadecimal_text(text).map(Constant::Text), "pairs of hexadecimal digits"),
             _ if self.peek().is_some_and(|next| !next.spaced && next.is_word("b")) && is_bit_mask(text) => {
                 return Err(Error::unsupported(&token.span, "a bit mask").with_help("BAND tests bits"));
@@ -181,7 +186,7 @@ fn from_integer(integer: i128) -> Constant {
 /// The constant with the other sign, if it is a number.
 pub(super) fn negative(constant: &Constant) -> Option<Constant> {
     match constant {
-        Constant::Number(number) => Some(Constant::Number(0.0 - number)),
+        Constant::Number(number) | Constant::Moment(number, _) => Some(Constant::Number(0.0 - number)),
         Constant::Integer(integer) => Some(from_integer(-integer)),
         Constant::Missing(_) | Constant::Text(_) => None,
     }
@@ -191,7 +196,11 @@ pub(super) fn negative(constant: &Constant) -> Option<Constant> {
 pub(super) fn whole(constant: &Spanned<Constant>) -> Result<i64> {
     const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
     match constant.value {
-        Constant::Number(number) if number.fract() == 0.0 && number.abs() <= LARGEST_EXACT => Ok(number as i64),
+        Constant::Number(number) | Constant::Moment(number, _)
+            if number.fract() == 0.0 && number.abs() <= LARGEST_EXACT =>
+        {
+            Ok(number as i64)
+        }
         _ => Err(Error::invalid(&constant.span, "expected a whole number of at most 15 digits")),
     }
 }

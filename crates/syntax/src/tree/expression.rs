@@ -1,5 +1,7 @@
 //! Expressions, of the DATA step, of WHERE and of PROC SQL.
 
+use maser_functions::Temporal;
+
 use super::proc_sql::SqlTerm;
 use super::{Name, Variables};
 use crate::Spanned;
@@ -110,11 +112,13 @@ pub struct Case {
     pub otherwise: Option<Expression>,
 }
 
-/// A literal. Dates and times are their numbers.
+/// A literal.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constant {
     /// A number.
     Number(f64),
+    /// A date, time or datetime, whose value is just its number.
+    Moment(f64, Temporal),
     /// A whole number that fits 64 bits, signed or not, and that no double holds exactly.
     Integer(i128),
     /// A missing value by its tag: `.`, `_` or an upper-case letter.

@@ -131,3 +131,14 @@ pub struct OrderKey {
     /// Whether DESCENDING stands before them.
     pub descending: bool,
 }
+
+impl Input {
+    /// A hint for a fault of SET, MERGE or UPDATE, if this table's name may be the start of the next statement.
+    pub fn semicolon_hint(&self) -> Option<String> {
+        let TableList::Named(tables) = &self.tables.value else { return None };
+        let [TableName::Member { library: None, name }] = &tables[..] else { return None };
+        let mut keywords = crate::vocabulary::STEP_STATEMENTS.split_whitespace().chain(["run", "proc"]);
+        let keyword = keywords.find(|keyword| keyword.eq_ignore_ascii_case(name))?;
+        Some(format!("is a semicolon missing before {}?", keyword.to_uppercase()))
+    }
+}

@@ -25,7 +25,7 @@ fn list<'a>(head: &str, operands: impl IntoIterator<Item = &'a Expression>) -> S
 
 fn show_constant(constant: &Constant) -> String {
     match constant {
-        Constant::Number(number) => number.to_string(),
+        Constant::Number(number) | Constant::Moment(number, _) => number.to_string(),
         Constant::Integer(integer) => format!("{integer}i"),
         Constant::Missing(tag) => format!(".{tag}"),
         Constant::Text(text) => format!("'{text}'"),

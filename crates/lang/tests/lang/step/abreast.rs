@@ -141,7 +141,7 @@ fn trouble_in_one_row_is_noted_once() {
         ("if id ^= 500 then v = 1 / (id - 500);", None),
         ("v = (id = 500) * 1e300 * 1e300;", Some("A result too large to hold")),
         ("v = sum(1e308, (id = 500) * 1e308);", Some("A result too large to hold")),
-        ("v = mod(ifn(id = 500, 1e14 + 0.5, 1), 7);", Some("An invalid argument")),
+        ("v = mod(ifn(id = 500, 1e14 + 0.5, 1), 7);", Some("An invalid argument of MOD")),
         ("length v $2; if id = 500 then v = 'long'; else v = 'ok';", Some("Text was cut to its variable's length")),
     ] {
         bench.log();

@@ -90,7 +90,7 @@ fn trouble_that_does_not_end_a_step_is_counted() {
     for expected in [
         "Note: Division by zero on line 2, 2 times.",
         "Note: Invalid data on line 3, 2 times: \"A\"; \"B\".",
-        "Note: An invalid argument on line 3, 2 times.",
+        "Note: An invalid argument of LOG on line 3, 2 times.",
         "Note: Variable amtt is uninitialized. Did you mean amt?",
         "Warning: DROP on line 3: there is no column `nothing`",
     ] {

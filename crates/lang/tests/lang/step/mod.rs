@@ -11,6 +11,7 @@ mod parallel;
 mod pitfalls;
 mod schedules;
 mod shortcuts;
+mod slips;
 mod streaming;
 
 use arrow::array::{AsArray, RecordBatch};

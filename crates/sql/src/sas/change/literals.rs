@@ -54,12 +54,14 @@ fn number_literals(constants: &[Option<Constant>]) -> Option<ArrayRef> {
         match *constant {
             None | Some(Constant::Missing('.')) => Some(None),
             Some(Constant::Integer(integer)) => integer.try_into().ok().map(Some),
-            Some(Constant::Number(number)) if number.fract() == 0.0 => (number as i128).try_into().ok().map(Some),
+            Some(Constant::Number(number) | Constant::Moment(number, _)) if number.fract() == 0.0 => {
+                (number as i128).try_into().ok().map(Some)
+            }
             _ => None,
         }
     }
     let double = |constant: &Option<Constant>| match *constant {
-        Some(Constant::Number(number)) => Some(number),
+        Some(Constant::Number(number) | Constant::Moment(number, _)) => Some(number),
         Some(Constant::Missing(tag)) => maser_missing::with_tag(tag),
         Some(Constant::Integer(_) | Constant::Text(_)) => None,
         None => Some(maser_missing::MISSING),

@@ -296,7 +296,7 @@ impl<'c, 'a> Parser<'c, 'a> {
             .is_some_and(|token| token.kind == TokenKind::Number && token.text.parse::<i64>().is_ok());
         Ok(match self.cursor.constant()?.ok_or_else(|| self.cursor.expected("a value"))? {
             Constant::Number(number) if is_whole => Term::Integer(number as i64),
-            Constant::Number(number) => Term::Double(number),
+            Constant::Number(number) | Constant::Moment(number, _) => Term::Double(number),
             Constant::Integer(whole) => whole.try_into().map_or(Term::Double(whole as f64), Term::Integer),
             Constant::Missing(tag) => Term::Double(maser_missing::with_tag(tag).unwrap_or(maser_missing::MISSING)),
             Constant::Text(text) => Term::Text(text.into()),

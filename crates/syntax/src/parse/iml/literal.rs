@@ -16,7 +16,7 @@ enum Cell {
 impl From<Constant> for Cell {
     fn from(constant: Constant) -> Self {
         match constant {
-            Constant::Number(number) => Self::Number(number),
+            Constant::Number(number) | Constant::Moment(number, _) => Self::Number(number),
             Constant::Integer(integer) => Self::Number(integer as f64),
             Constant::Missing(tag) => Self::Number(maser_missing::with_tag(tag).unwrap_or(MISSING)),
             Constant::Text(text) => Self::Text(text),

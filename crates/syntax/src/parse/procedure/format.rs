@@ -153,7 +153,7 @@ impl Cursor<'_> {
             Point::Text(token.text.clone())
         } else {
             match self.signed_constant()?.value {
-                Constant::Number(number) => Point::Number(number),
+                Constant::Number(number) | Constant::Moment(number, _) => Point::Number(number),
                 Constant::Integer(whole) => Point::Integer(whole),
                 Constant::Missing(tag) => Point::Missing(tag),
                 Constant::Text(text) => Point::Text(text),
@@ -178,7 +178,7 @@ impl Cursor<'_> {
         let Some(first) = self.next_if(is_bare) else {
             return Ok(Label::Text(match self.signed_constant()?.value {
                 Constant::Text(text) => text,
-                Constant::Number(number) => Point::Number(number).to_string(),
+                Constant::Number(number) | Constant::Moment(number, _) => Point::Number(number).to_string(),
                 Constant::Integer(whole) => whole.to_string(),
                 Constant::Missing(tag) => Point::Missing(tag).to_string(),
             }));
@@ -221,7 +221,7 @@ impl Cursor<'_> {
 
     fn plain_number(&mut self) -> Result<f64> {
         match self.signed_constant()? {
-            Spanned { value: Constant::Number(number), .. } => Ok(number),
+            Spanned { value: Constant::Number(number) | Constant::Moment(number, _), .. } => Ok(number),
             Spanned { span, .. } => Err(Error::invalid(&span, "expected a number")),
         }
     }
