@@ -141,7 +141,7 @@ fn any_other_table_is_lost_but_can_be_replaced() {
     bench.run("data changed(partition=(t)); set t; run; data out.big; x = 1; run;");
     cluster.transport.kill(0);
     let error = bench.fail("proc print data=changed(obs=1); run;");
-    let reason = "it has changed since any load or save, or has marked rows";
+    let reason = "it was not loaded or saved as it is now, or has marked rows";
     assert!(error.ends_with(&format!("table WORK.CHANGED is lost with worker worker-1: {reason}")), "{error}");
     let error = bench.fail("proc print data=t(obs=1); run;");
     assert!(error.contains("is lost with worker worker-1: it cannot be rebuilt") && error.contains("other files"));

@@ -63,7 +63,7 @@ impl Table {
             }
         }
         let reason = if reasons.is_empty() {
-            "it has changed since any load or save, or has marked rows".to_owned()
+            "it was not loaded or saved as it is now, or has marked rows".to_owned()
         } else {
             reasons.join("; ")
         };
