@@ -8,12 +8,12 @@ use arrow::array::{ArrayRef, AsArray, new_empty_array, new_null_array};
 use rayon::prelude::*;
 
 use super::MORSEL_ROWS;
-use crate::arrays::dictionary::{Encoder, unify};
+use crate::arrays::dictionary::{Encoder, MAX_ENTRIES, unify};
 use crate::arrays::gather::concat;
 use crate::arrays::nested::stored_type;
 use crate::arrays::store;
 use crate::spread::Place;
-use crate::{Batch, Column, Context, Kind, Result, Source, parallel};
+use crate::{Batch, ClaimedLayout, Column, Context, Kind, Result, Source, parallel};
 
 /// Neighbouring batches with fewer rows than this are joined.
 const SMALL_ROWS: usize = MORSEL_ROWS / 8;
@@ -43,9 +43,12 @@ impl Intake {
 
     /// For batches of all of a source's columns.
     pub fn of(source: &dyn Source) -> Self {
+        let any_stored = (0..source.columns().len()).any(|position| source.is_stored(position));
+        let key = any_stored.then(|| key_too_varied_to_encode(source)).flatten();
         let treatment = |(position, column): (usize, &Column)| match Treatment::of(column) {
-            // Stored text may still have become fit for a dictionary.
             Treatment::Other if source.is_stored(position) => Treatment::None,
+            // Other stored text may have become fit for a dictionary.
+            Treatment::Text(_) if key == Some(position) && source.is_stored(position) => Treatment::None,
             needed => needed,
         };
         Self { treatments: source.columns().iter().enumerate().map(treatment).collect() }
@@ -60,6 +63,17 @@ impl Intake {
         });
         Ok(Batch { rows: batch.rows, arrays: stored.collect::<Result<_>>()? })
     }
+}
+
+/// The one key column of a source that has a row for each row, or each partition, of a table with more keys than a
+/// dictionary holds. Each bucket alone may fit one, and encoding it in vain would lose the arrays that the table shares.
+fn key_too_varied_to_encode(source: &dyn Source) -> Option<usize> {
+    let ClaimedLayout { layout, origin, .. } = source.claimed_layout()?;
+    let ([key], Some(origin)) = (&layout.key[..], origin) else { return None };
+    let run = origin.settled_run()?;
+    let keys: usize = run.buckets.iter().map(|bucket| bucket.partitions().len()).sum();
+    let has_all_keys = keys > MAX_ENTRIES && [run.rows, keys].contains(&source.rows());
+    source.columns().iter().position(|column| has_all_keys && column.name == *key)
 }
 
 /// No rows of these columns, in stored form.

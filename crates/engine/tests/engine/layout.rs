@@ -251,3 +251,14 @@ fn rows_that_are_taken_of_a_key_are_those_rows() {
         table.scan(&[1, 0]).map(&ctx, check).unwrap();
     }
 }
+
+#[test]
+fn a_table_that_is_laid_out_as_it_was_shares_its_partitions() {
+    let (ctx, keys) = (context(2), || (0..160_000).map(|row| row % 40_000));
+    for key in [integers(keys()), texts(keys().map(|key| format!("k{key}")))] {
+        let table = build(&ctx, vec![("k", key)], &["k"], &[]);
+        let again = Table::build(&ctx, &*table.source("it"), &layout(&["k"], &[])).unwrap();
+        let [before, after] = [&table, &again].map(|table| table.scan(&[0]).read(0).unwrap());
+        assert!(before.hashes().ptr_eq(after.hashes()));
+    }
+}
