@@ -262,3 +262,14 @@ fn a_table_that_is_laid_out_as_it_was_shares_its_partitions() {
         assert!(before.hashes().ptr_eq(after.hashes()));
     }
 }
+
+#[test]
+fn the_keys_of_long_partitions_are_not_gathered_again() {
+    let ctx = context(2);
+    let table = build(&ctx, vec![("k", integers((0..4000).map(|row| row % 100)))], &["k"], &[]);
+    let bucket = table.scan(&[0]).read(0).unwrap();
+    let firsts = bucket.partitions().map(|rows| rows.start as u32).collect();
+    let lasts = bucket.partitions().map(|rows| rows.end as u32 - 1).collect();
+    let [firsts, lasts] = [firsts, lasts].map(|rows| bucket.take(&bucket.arrays()[0], &rows).unwrap());
+    assert!(Arc::ptr_eq(&firsts, &lasts));
+}
