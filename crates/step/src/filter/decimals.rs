@@ -130,10 +130,6 @@ impl WithDigits {
                     (format!("{whole}{fraction}").parse::<i128>().ok()?, fraction.len().try_into().ok()?);
                 (written.parse() == Ok(nearest.abs())).then(|| Exact::Number(digits * nearest.signum() as i128, scale))
             }
-            Term::Negate(inner) if matches!(inner.value, Term::Constant(_)) => match self.exact(inner)? {
-                Exact::Number(digits, scale) => Some(Exact::Number(-digits, scale)),
-                _ => None,
-            },
             _ => None,
         }
     }

@@ -26,7 +26,7 @@ pub struct Types<'a> {
 impl Types<'_> {
     /// Reads quoted dates as dates and TRUE and FALSE as booleans, and brings dates and timestamps to one unit.
     pub fn apply(&self, expression: &mut Expression) -> Result<()> {
-        let mut parts = operands_mut(&mut expression.value);
+        let mut parts = expression.value.operands_mut();
         deeper(|| parts.iter_mut().try_for_each(|part| self.apply(part)))?;
         match &mut expression.value {
             Term::Variable(name) if find_column(self.columns, name).is_err() => {
@@ -46,7 +46,7 @@ impl Types<'_> {
                 let (kind, is_single) = (self.temporal(value), self.is_single(value));
                 listed.iter_mut().try_for_each(|Spanned { value, span }| read(value, kind, is_single, span))?;
             }
-            compare @ Term::Compare(..) => self.compare(operands_mut(compare))?,
+            compare @ Term::Compare(..) => self.compare(compare.operands_mut())?,
             _ => {}
         }
         Ok(())
@@ -69,11 +69,6 @@ impl Types<'_> {
             let (own_kind, span) = (self.temporal(operand), operand.span.clone());
             match &mut operand.value {
                 Term::Constant(constant) => read(constant, kind, is_single, &span)?,
-                Term::Negate(inner) if is_single => {
-                    if let Term::Constant(constant) = &mut inner.value {
-                        read(constant, None, is_single, &span)?;
-                    }
-                }
                 term if kind.is_some() && is_unquoted_date(term) => return Err(needs_quotes(&span)),
                 _ if (own_kind, kind) == (Some(Temporal::Date), Some(Temporal::DateTime)) => {
                     let day = Spanned::new(Term::Constant(Constant::Number(DAY_SECONDS)), span);
@@ -150,17 +145,4 @@ fn is_unquoted_date(term: &Term) -> bool {
 
 fn needs_quotes(span: &Span) -> Error {
     Error::at(span, "write the date in quotes, as in '2024-01-31'")
-}
-
-fn operands_mut(term: &mut Term) -> Vec<&mut Expression> {
-    match term {
-        Term::Call(_, arguments) => (arguments.iter_mut())
-            .filter_map(|argument| if let Argument::Value(value) = argument { Some(value) } else { None })
-            .collect(),
-        Term::Not(value) | Term::Negate(value) | Term::In { value, .. } => vec![value],
-        Term::Binary(_, left, right) | Term::Like { value: left, pattern: right, .. } => vec![left, right],
-        Term::Compare(first, rest) => [&mut **first].into_iter().chain(rest.iter_mut().map(|(_, part)| part)).collect(),
-        Term::And(parts) | Term::Or(parts) | Term::Concat(parts) => parts.iter_mut().collect(),
-        _ => Vec::new(),
-    }
 }
