@@ -49,6 +49,11 @@ impl Error {
         Self::new(ErrorKind::Invalid, span, message)
     }
 
+    /// An option or statement that may be given only once.
+    pub(crate) fn given_twice(span: &Span, name: &str) -> Self {
+        Self::invalid(span, format!("{} is given twice", name.to_uppercase()))
+    }
+
     /// A call with too many or too few arguments.
     pub fn arguments(span: &Span, message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Arguments, span, message)

@@ -80,7 +80,7 @@ impl Cursor<'_> {
                 given.retain(|name| !is_of_set(name));
             }
             if given.contains(&name) {
-                return Err(Error::invalid(&span, format!("{} is given twice", name.to_uppercase())));
+                return Err(Error::given_twice(&span, name));
             }
             given.push(name);
             if name.ends_with('=') {

@@ -27,7 +27,7 @@ impl Cursor<'_> {
                 continue;
             };
             if seen.contains(&name) {
-                return Err(Error::invalid(&token.span, format!("{} is given twice", name.to_uppercase())));
+                return Err(Error::given_twice(&token.span, name));
             }
             seen.push(name);
             if name.ends_with('=') {

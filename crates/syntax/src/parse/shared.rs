@@ -80,7 +80,7 @@ impl<'a> Cursor<'a> {
                 continue;
             };
             if seen.contains(&name) {
-                return Err(Error::invalid(&token.span, format!("{} is given twice", name.to_uppercase())));
+                return Err(Error::given_twice(&token.span, name));
             }
             seen.push(name);
             self.eat_symbol('=');

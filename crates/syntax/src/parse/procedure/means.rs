@@ -140,7 +140,7 @@ fn output(cursor: &mut Cursor<'_>) -> Result<MeansOutput> {
         if keyword.value == "out" {
             cursor.expect_symbol('=')?;
             if output.out.replace(cursor.data_set()?).is_some() {
-                return Err(Error::invalid(&keyword.span, "OUT= is given twice"));
+                return Err(Error::given_twice(&keyword.span, "out="));
             }
             continue;
         }

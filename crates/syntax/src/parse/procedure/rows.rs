@@ -54,7 +54,7 @@ impl Cursor<'_> {
     /// The variable of a statement such as WEIGHT, which may be given once.
     pub(super) fn sole_variable(&mut self, start: &Span, list: &mut VariableList) -> Result<()> {
         if !list.is_empty() {
-            return Err(Error::invalid(start, format!("{} is given twice", start.text().to_uppercase())));
+            return Err(Error::given_twice(start, start.text()));
         }
         let name = self.name("a variable")?;
         list.push(Spanned::new(Variables::Named(name.value), name.span));
