@@ -1,5 +1,6 @@
 //! Running a window as several stretches at once, each of which starts afresh as a task may.
 
+use arrow::util::bit_iterator::BitIndexIterator;
 use cranelift_codegen::entity::EntityRef;
 use fearless_simd::{Level, dispatch};
 
@@ -11,6 +12,9 @@ use crate::read::Window;
 
 /// How far back the start of a BY group is looked for.
 const LONGEST_GROUP: usize = 1 << 13;
+
+/// At most what it takes beside the logs to find the written rows, and to have the levels by step.
+const SCRATCH_BYTES_PER_ROW: usize = 32;
 
 /// Rows that are all run for the same number of steps. A stretch that is shorter than that runs on into the next,
 /// whose rows it gives the same values.
@@ -53,25 +57,27 @@ impl Stretches {
     /// The rows that some records say are written, in ascending order, and for each the position of its record
     /// plus the number of its stretch.
     fn written_rows(&self, log: &[u64], record_words: usize) -> (Vec<u32>, Vec<usize>) {
-        let (records, stretches) = (log.chunks_exact(record_words), self.bounds.windows(2));
-        // For each stretch, the step and the number of each record in which it writes.
-        let mut writes: Vec<Vec<(u32, u32)>> = stretches.clone().map(|_| Vec::with_capacity(records.len())).collect();
-        for (number, words) in (0..).zip(records) {
-            let mut writers = words[record::WRITERS];
-            while writers != 0 {
-                writes[writers.trailing_zeros() as usize].push((words[record::STEP] as u32, number));
-                writers &= writers - 1;
-            }
-        }
-        let count = writes.iter().map(Vec::len).sum();
-        let (mut rows, mut positions) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        for (stretch, (pair, writes)) in stretches.zip(&writes).enumerate() {
-            let own = &writes[..writes.partition_point(|&(step, _)| (step as usize) < pair[1] - pair[0])];
-            rows.extend(own.iter().map(|&(step, _)| pair[0] as u32 + step));
-            positions.extend(own.iter().map(|&(_, number)| number as usize * record_words + stretch));
+        let heading = |words: &[u64]| (words[record::WRITERS] as u8, words[record::STEP] as u32);
+        let (mut writers, steps): (Vec<u8>, Vec<u32>) = log.chunks_exact(record_words).map(heading).unzip();
+        writers.resize(steps.len().next_multiple_of(8), 0);
+        let (mut rows, mut positions) = (Vec::with_capacity(2 * steps.len()), Vec::with_capacity(2 * steps.len()));
+        for (stretch, pair) in self.bounds.windows(2).enumerate() {
+            // By way of a bitmap, since a branch for each record could not be predicted.
+            let bits = writers.as_chunks().0.iter().map(|&eight| bit_of_each(eight, stretch)).collect::<Vec<u8>>();
+            let own = steps.partition_point(|&step| (step as usize) < pair[1] - pair[0]);
+            let first = positions.len();
+            positions.extend(BitIndexIterator::new(&bits, 0, own));
+            rows.extend(positions[first..].iter().map(|&record| pair[0] as u32 + steps[record]));
+            positions[first..].iter_mut().for_each(|record| *record = *record * record_words + stretch);
         }
         (rows, positions)
     }
+}
+
+/// One bit of each byte, as the bits of a byte.
+fn bit_of_each(bytes: [u8; 8], bit: usize) -> u8 {
+    // The product's top byte gets the lowest bit of each byte.
+    ((u64::from_le_bytes(bytes) >> bit & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
 impl Machine<'_, '_> {
@@ -88,10 +94,8 @@ impl Machine<'_, '_> {
         let Some(stretches) = Stretches::of(window, abreast.stretches, abreast.cut_level) else { return Ok(0) };
         let sizes = abreast.logged.iter().map(|(_, record_words)| stretches.steps * record_words);
         // The step's own function needs no such memory.
-        let Ok(_scratch) = self.executable.ctx.budget().reserve(8 * (sizes.clone().sum::<usize>() + stretches.steps))
-        else {
-            return Ok(0);
-        };
+        let bytes = 8 * sizes.clone().sum::<usize>() + SCRATCH_BYTES_PER_ROW * window.batch.rows;
+        let Ok(_scratch) = self.executable.ctx.budget().reserve(bytes) else { return Ok(0) };
         let levels = if abreast.reads_levels { stretches.levels_by_step(&window.levels) } else { Vec::new() };
         self.writers.iter_mut().try_for_each(|writer| writer.make_room(&self.frame, &self.cursors))?;
         let mut logs: Vec<Vec<u64>> = sizes.map(Vec::with_capacity).collect();
