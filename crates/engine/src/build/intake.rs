@@ -43,8 +43,10 @@ impl Intake {
 
     /// For batches of all of a source's columns.
     pub fn of(source: &dyn Source) -> Self {
-        let any_stored = (0..source.columns().len()).any(|position| source.is_stored(position));
-        let key = any_stored.then(|| key_too_varied_to_encode(source)).flatten();
+        let is_stored_text =
+            |(position, column): (usize, &Column)| column.kind() == Kind::Text && source.is_stored(position);
+        let key =
+            source.columns().iter().enumerate().any(is_stored_text).then(|| key_too_varied_to_encode(source)).flatten();
         let treatment = |(position, column): (usize, &Column)| match Treatment::of(column) {
             Treatment::Other if source.is_stored(position) => Treatment::None,
             // Other stored text may have become fit for a dictionary.
@@ -71,8 +73,7 @@ fn key_too_varied_to_encode(source: &dyn Source) -> Option<usize> {
     let ClaimedLayout { layout, origin, .. } = source.claimed_layout()?;
     let ([key], Some(origin)) = (&layout.key[..], origin) else { return None };
     let run = origin.settled_run()?;
-    let keys: usize = run.buckets.iter().map(|bucket| bucket.partitions().len()).sum();
-    let has_all_keys = keys > MAX_ENTRIES && [run.rows, keys].contains(&source.rows());
+    let has_all_keys = run.partitions > MAX_ENTRIES && [run.rows, run.partitions].contains(&source.rows());
     source.columns().iter().position(|column| has_all_keys && column.name == *key)
 }
 

@@ -166,7 +166,7 @@ impl Table {
         if self.is_spread() {
             return self.holdings().iter().map(|holding| holding.bytes).sum();
         }
-        let partitions: usize = self.stored_buckets().map(|bucket| bucket.partitions().len()).sum();
+        let partitions: usize = self.0.runs.iter().map(|run| run.partitions).sum();
         8 * partitions + bytes_held(self.stored_buckets().flat_map(Bucket::held_arrays))
     }
 

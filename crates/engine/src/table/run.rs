@@ -17,6 +17,8 @@ pub struct Run {
     /// How many rows the buckets show.
     pub rows: usize,
     pub hides_rows: bool,
+    /// How many partitions they store.
+    pub partitions: usize,
 }
 
 impl Run {
@@ -34,8 +36,9 @@ impl Run {
     }
 
     pub fn of(bits: u32, buckets: Vec<Bucket>) -> Self {
+        let partitions = buckets.iter().map(|bucket| bucket.partitions().len()).sum();
         let hides_rows = buckets.iter().any(|bucket| bucket.shown.is_some());
-        Self { bits, rows: buckets.iter().map(Bucket::shown_rows).sum(), hides_rows, buckets }
+        Self { bits, rows: buckets.iter().map(Bucket::shown_rows).sum(), hides_rows, partitions, buckets }
     }
 
     pub fn unpartitioned(batches: Vec<Batch>) -> Self {

@@ -68,7 +68,7 @@ impl Receipt {
             main_rows: stored_rows(main),
             tail_rows: tail.iter().map(stored_rows).sum(),
             bytes: keyed.bytes(),
-            partitions: keyed.is_settled().then(|| main.buckets.iter().map(|bucket| bucket.partitions().len()).sum()),
+            partitions: keyed.is_settled().then_some(main.partitions),
         };
         Ok((keyed.clone(), receipt))
     }
