@@ -96,15 +96,23 @@ impl Catalog {
 
     /// Removes a table. Snapshots of it stay valid.
     pub fn drop_table(&self, ctx: &Context, name: &TableName) -> Result<()> {
-        self.drop_tables(ctx, std::slice::from_ref(name))
+        self.drop_after(ctx, std::slice::from_ref(name), || Ok(()))
     }
 
-    /// Removes all of these tables or none. A cancel ends only a wait for another writer.
-    pub fn drop_tables(&self, ctx: &Context, names: &[TableName]) -> Result<()> {
+    /// Removes all of these tables, once `work` has succeeded, or none. No other writer changes them meanwhile, so `work`
+    /// may read them. A cancel ends only a wait for another writer.
+    pub fn drop_after<T, E: From<Error>>(
+        &self,
+        ctx: &Context,
+        names: &[TableName],
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
         let names = Vec::from_iter(names.iter().map(|name| self.visible(name)));
         let turn = self.take_turn(ctx, &names)?;
+        let outcome = work()?;
         names.iter().try_for_each(|name| self.state().entry(&self.viewer, name).map(drop))?;
-        turn.commit(ctx, &names, &Vec::from_iter(turn.keys.iter().map(Alteration::Remove)))
+        turn.commit(ctx, &names, &Vec::from_iter(turn.keys.iter().map(Alteration::Remove)))?;
+        Ok(outcome)
     }
 
     /// Stores what `build` makes in place of an existing table, and removes the `others` in the same change. No other

@@ -220,8 +220,7 @@ impl Workspace {
                 others => self.catalog.absorb(&self.ctx, name, others, build)?,
             }
         } else {
-            let changed = change(self, &table)?;
-            self.catalog.drop_tables(&self.ctx, others)?;
+            let changed = self.catalog.drop_after(&self.ctx, others, || change(self, &table))?;
             self.hold_file_rows(&changed);
             changed
         };
