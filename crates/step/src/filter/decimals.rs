@@ -4,16 +4,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::StringViewArray;
-use arrow::datatypes::{DataType, i256};
-use maser_engine::kernels::{digits, exact_scale, has_long_decimals, value_type};
-use maser_engine::spread::{Cargo, Delivery, Description, Recipe};
-use maser_engine::{Batch, Column, Context, Source, find_column};
+use arrow::datatypes::i256;
+use maser_engine::kernels::{exact_scale, has_long_decimals, value_type};
+use maser_engine::{Source, find_column};
 use maser_syntax::Spanned;
 use maser_syntax::tree::expression::{Among, Constant, Expression, Term};
-use serde::{Deserialize, Serialize};
 
 use super::deeper;
+use super::derived::{Aspect, Derived, sortable_text};
 
 /// Rewrites the comparisons of a long decimal with columns of integers or decimals, and with numbers that are written
 /// out. Gives the source with the columns that they then need.
@@ -24,17 +22,13 @@ pub fn compare_digits<'e>(
     if !source.columns().iter().any(|column| has_long_decimals(value_type(&column.data_type))) {
         return source;
     }
-    let mut rows = WithDigits::new(source);
+    let mut rows = WithDigits(Derived::new(source));
     expressions.into_iter().for_each(|expression| rows.rewrite(expression));
-    if rows.spelled.is_empty() { rows.source } else { Arc::new(rows) }
+    rows.0.into_source()
 }
 
-/// A source with more columns, each of which spells one of its own at some scale.
-struct WithDigits {
-    source: Arc<dyn Source>,
-    columns: Vec<Column>,
-    spelled: Vec<(usize, i8)>,
-}
+/// Rewrites comparisons, and adds the columns that they need to a source.
+struct WithDigits(Derived);
 
 /// An operand whose digits are known.
 #[derive(Clone, Copy)]
@@ -46,10 +40,6 @@ enum Exact {
 }
 
 impl WithDigits {
-    fn new(source: Arc<dyn Source>) -> Self {
-        Self { columns: source.columns().to_vec(), source, spelled: Vec::new() }
-    }
-
     fn rewrite(&mut self, Spanned { value: term, span }: &mut Expression) {
         match term {
             // Of the links of a chain, only some may be exact.
@@ -94,7 +84,7 @@ impl WithDigits {
         let (mut types, mut numbers) = (Vec::new(), Vec::new());
         for &operand in operands {
             match operand {
-                Exact::Column(column) => types.push(value_type(&self.columns[column].data_type)),
+                Exact::Column(column) => types.push(value_type(&self.0.own_columns()[column].data_type)),
                 Exact::Number(digits, scale) => numbers.push((digits, scale)),
                 Exact::Missing => {}
             }
@@ -109,9 +99,10 @@ impl WithDigits {
         if types.len() == 1 && numbers.iter().all(is_short) {
             return None;
         }
-        let (mut numbers, constant) = (numbers.into_iter(), |digits| Term::Constant(Constant::Text(text(digits))));
+        let (mut numbers, constant) =
+            (numbers.into_iter(), |digits| Term::Constant(Constant::Text(sortable_text(digits))));
         let term = |operand: &Exact| match *operand {
-            Exact::Column(column) => Some(Term::Variable(self.column(column, scale))),
+            Exact::Column(column) => Some(Term::Variable(self.0.name_of(column, Aspect::Digits(scale)))),
             Exact::Number(..) => numbers.next().map(constant),
             Exact::Missing => Some(constant(i256::MIN)),
         };
@@ -120,7 +111,7 @@ impl WithDigits {
 
     fn exact(&self, operand: &Expression) -> Option<Exact> {
         match &operand.value {
-            Term::Variable(name) => find_column(self.source.columns(), name).ok().map(Exact::Column),
+            Term::Variable(name) => find_column(self.0.own_columns(), name).ok().map(Exact::Column),
             Term::Constant(Constant::Missing('.')) => Some(Exact::Missing),
             &Term::Constant(Constant::Integer(whole)) => Some(Exact::Number(whole, 0)),
             &Term::Constant(Constant::Number(nearest)) => {
@@ -132,70 +123,5 @@ impl WithDigits {
             }
             _ => None,
         }
-    }
-
-    fn column(&mut self, column: usize, scale: i8) -> String {
-        let name = format!("\0digits{column}.{scale}");
-        if !self.spelled.contains(&(column, scale)) {
-            self.spelled.push((column, scale));
-            self.columns.push(Column::new(&name, DataType::Utf8View));
-        }
-        name
-    }
-}
-
-/// A letter for every four bits, with the sign's turned over so that negative numbers come first.
-fn text(digits: i256) -> String {
-    let mut bytes = digits.to_be_bytes();
-    bytes[0] ^= 0x80;
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|bits| char::from(b'a' + bits)).collect()
-}
-
-/// The columns that a [`WithDigits`] spells, each with its scale.
-#[derive(Serialize, Deserialize)]
-pub struct Spelled(Vec<(usize, i8)>);
-
-impl Recipe for Spelled {
-    const NAME: &'static str = "digits";
-
-    fn open(self, _: &Context, mut delivery: Delivery) -> maser_engine::Result<Arc<dyn Source>> {
-        let mut rows = WithDigits::new(delivery.sources.remove(0));
-        self.0.into_iter().for_each(|(column, scale)| _ = rows.column(column, scale));
-        Ok(Arc::new(rows))
-    }
-}
-
-impl Source for WithDigits {
-    maser_engine::same_pieces_as!(source);
-
-    fn columns(&self) -> &[Column] {
-        &self.columns
-    }
-
-    fn is_resident(&self) -> bool {
-        self.source.is_resident()
-    }
-
-    fn describe(&self) -> Option<Description> {
-        Description::new(&Spelled(self.spelled.clone()), Cargo::source(self.source.describe()?))
-    }
-
-    fn read(
-        &self,
-        ctx: &Context,
-        piece: usize,
-        columns: &[usize],
-        emit: &mut dyn FnMut(Batch) -> maser_engine::Result<()>,
-    ) -> maser_engine::Result<()> {
-        let spelled = |column: usize| column.checked_sub(self.source.columns().len()).map(|own| self.spelled[own]);
-        let read = Vec::from_iter(columns.iter().map(|&column| spelled(column).map_or(column, |(own, _)| own)));
-        self.source.read(ctx, piece, &read, &mut |mut batch| {
-            for (array, &column) in batch.arrays.iter_mut().zip(columns) {
-                let Some((_, scale)) = spelled(column) else { continue };
-                let plain = arrow::compute::cast(array, value_type(array.data_type()))?;
-                *array = Arc::new(StringViewArray::from_iter_values(digits(&plain, scale).into_iter().map(text)));
-            }
-            emit(batch)
-        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod decimals;
+mod derived;
 mod marks;
 mod sql;
 mod typed;
@@ -25,8 +26,7 @@ use crate::{Host, Opened, Result, Settings};
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.job::<workers::Test>();
-    registry.recipe::<decimals::Spelled>();
-    registry.recipe::<sql::Flagged>();
+    registry.recipe::<derived::Aspects>();
 }
 
 /// How a missing value compares.
@@ -57,9 +57,9 @@ pub fn filter_as_sql(
 ) -> Result<Arc<dyn Source>> {
     typed::Types { columns: source.columns(), formats: &settings.formats }.apply(&mut condition)?;
     let source = possible_pieces(source, &condition, Missing::Unknown);
-    let mut flagged = NullFlags::new(Arc::clone(&source));
+    let mut flagged = NullFlags(derived::Derived::new(Arc::clone(&source)));
     let condition = flagged.known(&condition, true);
-    passing(ctx, source, Arc::new(flagged), &condition, settings)
+    passing(ctx, source, flagged.0.into_source(), &condition, settings)
 }
 
 fn possible_pieces(source: Arc<dyn Source>, condition: &Expression, missing: Missing) -> Arc<dyn Source> {

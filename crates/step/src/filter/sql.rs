@@ -1,30 +1,17 @@
 //! Rewriting a condition so that, as in SQL, a null matches no comparison.
 
-use std::sync::Arc;
-
-use arrow::array::{ArrayRef, BooleanArray};
 use arrow::datatypes::DataType;
-use maser_engine::spread::{Cargo, Delivery, Description, Recipe};
-use maser_engine::{Batch, Column, Context, Kind, Source, find_column};
+use maser_engine::{Kind, find_column};
 use maser_syntax::Spanned;
 use maser_syntax::tree::expression::{Argument, Constant, Expression, Term};
-use serde::{Deserialize, Serialize};
 
 use super::deeper;
+use super::derived::{Aspect, Derived};
 
-/// A source with one more column for some of its text columns, which tells a null from the blank that programs
-/// take it for.
-pub struct NullFlags {
-    source: Arc<dyn Source>,
-    columns: Vec<Column>,
-    flagged: Vec<usize>,
-}
+/// Rewrites conditions, and adds to a source a column for each text column whose nulls they must tell from blanks.
+pub struct NullFlags(pub Derived);
 
 impl NullFlags {
-    pub fn new(source: Arc<dyn Source>) -> Self {
-        Self { columns: source.columns().to_vec(), source, flagged: Vec::new() }
-    }
-
     /// A condition that holds just where `condition` is known to be `wanted`.
     pub fn known(&mut self, condition: &Expression, wanted: bool) -> Expression {
         let at = |term: Term| Spanned::new(term, condition.span.clone());
@@ -61,9 +48,11 @@ impl NullFlags {
         while let Some(part) = pending.pop() {
             match &part.value {
                 Term::Call(name, _) if TAKE_NULLS.split(' ').any(|known| name.value.eq_ignore_ascii_case(known)) => {}
-                Term::Variable(name) => tests.push(match find_column(self.source.columns(), name) {
-                    Ok(column) if self.columns[column].data_type == DataType::Null => return None,
-                    Ok(column) if self.columns[column].kind() == Kind::Text => Term::Variable(self.flag(column)),
+                Term::Variable(name) => tests.push(match find_column(self.0.own_columns(), name) {
+                    Ok(column) if self.0.own_columns()[column].data_type == DataType::Null => return None,
+                    Ok(column) if self.0.own_columns()[column].kind() == Kind::Text => {
+                        Term::Variable(self.0.name_of(column, Aspect::IsNull))
+                    }
                     _ => Term::Call(
                         Spanned::new("missing".to_owned(), part.span.clone()),
                         vec![Argument::Value(part.clone())],
@@ -73,59 +62,5 @@ impl NullFlags {
             }
         }
         Some(tests)
-    }
-
-    fn flag(&mut self, column: usize) -> String {
-        let name = format!("\0null{column}");
-        if !self.flagged.contains(&column) {
-            self.flagged.push(column);
-            self.columns.push(Column::new(&name, DataType::Boolean));
-        }
-        name
-    }
-}
-
-/// The columns that a [`NullFlags`] has flags for.
-#[derive(Serialize, Deserialize)]
-pub struct Flagged(Vec<usize>);
-
-impl Recipe for Flagged {
-    const NAME: &'static str = "null flags";
-
-    fn open(self, _: &Context, mut delivery: Delivery) -> maser_engine::Result<Arc<dyn Source>> {
-        let mut flags = NullFlags::new(delivery.sources.remove(0));
-        self.0.into_iter().for_each(|column| _ = flags.flag(column));
-        Ok(Arc::new(flags))
-    }
-}
-
-impl Source for NullFlags {
-    maser_engine::same_pieces_as!(source);
-
-    fn columns(&self) -> &[Column] {
-        &self.columns
-    }
-
-    fn describe(&self) -> Option<Description> {
-        Description::new(&Flagged(self.flagged.clone()), Cargo::source(self.source.describe()?))
-    }
-
-    fn read(
-        &self,
-        ctx: &Context,
-        piece: usize,
-        columns: &[usize],
-        emit: &mut dyn FnMut(Batch) -> maser_engine::Result<()>,
-    ) -> maser_engine::Result<()> {
-        let own = self.source.columns().len();
-        let read: Vec<usize> =
-            columns.iter().map(|&column| column.checked_sub(own).map_or(column, |flag| self.flagged[flag])).collect();
-        self.source.read(ctx, piece, &read, &mut |mut batch| {
-            for (array, _) in batch.arrays.iter_mut().zip(columns).filter(|&(_, &column)| column >= own) {
-                let flags: BooleanArray = arrow::compute::is_null(array)?;
-                *array = Arc::new(flags) as ArrayRef;
-            }
-            emit(batch)
-        })
     }
 }
